@@ -1,0 +1,20 @@
+"""Turn radiology reports into structured data, on your own machine."""
+
+from hilum.errors import HilumError
+from hilum.pipeline import Pipeline, analyze
+from hilum.records import Analysis, Evidence, Failure, Finding, Impression, Node, Report, Section, Span
+
+__all__ = [
+    "Analysis",
+    "Evidence",
+    "Failure",
+    "Finding",
+    "HilumError",
+    "Impression",
+    "Node",
+    "Pipeline",
+    "Report",
+    "Section",
+    "Span",
+    "analyze",
+]

@@ -1,0 +1,158 @@
+"""Reports in, records out. The command line, the worker pool and Python callers all come through here."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from msgspec import Struct
+
+from hilum.catalog import TEXT_TASKS, choose_annotators
+from hilum.errors import HilumError
+from hilum.records import FORMAT_VERSION, MAX_REPORT_BYTES, Analysis, Failure, Report
+from hilum.tasks import Fields
+from hilum.terminology.vocabulary import load_vocabulary
+from hilum.text.document import Document
+
+BATCH_REPORTS = 256
+BATCH_CHARACTERS = 500_000
+
+_BINARY = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Settings(Struct, frozen=True):
+    """All that decides a pipeline's results, in a form that can be sent to a worker or saved."""
+
+    tasks: tuple[str, ...] = TEXT_TASKS
+    models: tuple[str, ...] = ()
+    vocabulary: str | None = None
+
+
+class Pipeline:
+    """Analyses many reports with annotators that are loaded once.
+
+    `tasks` defaults to the four text tasks. Each of `models` replaces the rules of the task that it serves.
+    `vocabulary` is a TOML file of further classes, phrases, cues and section headers.
+    """
+
+    def __init__(
+        self,
+        tasks: str | Iterable[str] | None = None,
+        models: Iterable[str | PathLike[str]] = (),
+        vocabulary: str | PathLike[str] | None = None,
+    ) -> None:
+        self.settings = Settings(
+            _task_names(tasks), tuple(map(str, models)), None if vocabulary is None else str(vocabulary)
+        )
+        self.vocabulary = load_vocabulary(None if vocabulary is None else Path(vocabulary))
+        self.annotators = choose_annotators(self.settings.tasks, self.settings.models)
+        self._models = {task: annotator.name for task, annotator in self.annotators.items()}
+
+    def analyze(self, report: str | Report) -> Analysis:
+        return next(self.stream([report]))
+
+    def stream(self, reports: Iterable[str | Report]) -> Iterator[Analysis]:
+        """One record for each report, lazily and in order. A bare text's id is its position, from 1."""
+        numbered = (Report(str(n), item) if isinstance(item, str) else item for n, item in enumerate(reports, 1))
+        for batch in batches(numbered):
+            yield from self.analyze_batch(batch)
+
+    def analyze_batch(self, reports: Sequence[Report]) -> list[Analysis]:
+        """Analyse reports together. A fault in one of them fails that one alone."""
+        try:
+            return self._analyze(reports)
+        except HilumError:
+            raise
+        except Exception as error:
+            if len(reports) > 1:
+                return [record for report in reports for record in self.analyze_batch([report])]
+            # An exception's own message may quote the report, so only its type is kept.
+            return [failed(reports[0], Failure("internal", f"Hilum failed with {type(error).__name__}."))]
+
+    def _analyze(self, reports: Sequence[Report]) -> list[Analysis]:
+        records: dict[int, Analysis] = {}
+        documents: dict[int, Document] = {}
+        for index, report in enumerate(reports):
+            if failure := report.error or _refusal(report.text):
+                records[index] = failed(report, failure)
+            elif (document := Document(report, self.vocabulary)).has_observations:
+                documents[index] = document
+            else:
+                failure = Failure("nothing_to_judge", "The report has no findings, impression or other observation.")
+                records[index] = _record(report, {"sections": document.sections, "error": failure}, document.warnings)
+        batch = list(documents.values())
+        results: list[Fields] = [{"sections": document.sections, "models": self._models} for document in batch]
+        for annotator in self.annotators.values():
+            for result, fields in zip(results, annotator.annotate(batch), strict=True):
+                result.update(fields)
+        for (index, document), result in zip(documents.items(), results, strict=True):
+            records[index] = _record(document.report, result, document.warnings)
+        return [records[index] for index in range(len(reports))]
+
+
+def analyze(text: str, tasks: str | Iterable[str] | None = None) -> Analysis:
+    """Analyse one report by rules. If it cannot be analysed, the result's `error` says why."""
+    return _by_rules(_task_names(tasks)).analyze(text)
+
+
+def batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
+    """Group reports into batches that are bounded in count and in characters."""
+    batch: list[Report] = []
+    characters = 0
+    for report in reports:
+        batch.append(report)
+        characters += len(report.text)
+        if len(batch) == BATCH_REPORTS or characters > BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def failed(report: Report, failure: Failure) -> Analysis:
+    """The record of a report that has no result. Text that is too large or is not text is left out of it."""
+    keep = failure.code not in ("too_large", "binary")
+    return _record(report, {"sections": [], "error": failure}, report.warnings, report.text if keep else "")
+
+
+@cache
+def _by_rules(tasks: tuple[str, ...]) -> Pipeline:
+    return Pipeline(tasks)
+
+
+def _task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
+    if tasks is None:
+        return TEXT_TASKS
+    asked = {name.strip().lower() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)}
+    if unknown := asked.difference(TEXT_TASKS) or not asked:
+        what = f"Unknown task {min(unknown)!r}" if isinstance(unknown, set) else "No task given"
+        raise HilumError(f"{what}. Choose from {', '.join(TEXT_TASKS)}.")
+    return tuple(task for task in TEXT_TASKS if task in asked)
+
+
+def _refusal(text: str) -> Failure | None:
+    if len(text) * 4 > MAX_REPORT_BYTES and len(text.encode(errors="replace")) > MAX_REPORT_BYTES:
+        return Failure("too_large", "The report is over 1 MB. If it holds several reports, split it.")
+    if not text or text.isspace():
+        return Failure("empty", "The report has no text.")
+    damaged = "\x00" in text or len(_BINARY.findall(text)) > 2 + len(text) // 20
+    if damaged or (not text.isascii() and _SURROGATE.search(text)):
+        return Failure("binary", "The report is binary data, or text read in the wrong encoding.")
+    return None
+
+
+def _record(report: Report, fields: Fields, warnings: Sequence[str], text: str | None = None) -> Analysis:
+    return Analysis(
+        id=report.id,
+        text=report.text if text is None else text,
+        image=report.image,
+        patient_id=report.patient_id,
+        date=report.date,
+        modality=report.modality,
+        metadata=report.metadata,
+        warnings=warnings or (),
+        format_version=FORMAT_VERSION,
+        **fields,
+    )

@@ -1,0 +1,1 @@
+"""Vocabulary, cues, anatomy and stations: validated data files, and the lexicon that matches them."""

@@ -1,0 +1,90 @@
+"""Phrase lists and their matcher.
+
+A phrase list is a string with phrases between commas or line breaks, or an array of such strings. In a phrase,
+`(a|b)` gives alternatives and `(a|)` an optional part. A phrase of one word may begin or end with `*`.
+Case, hyphens, plurals and British spelling need no entries of their own.
+"""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+from hilum.terminology.words import Memo, stems
+
+T = TypeVar("T")
+
+Phrases = str | list[str]
+Match = tuple[int, int, T]
+"""First word, one past the last word, and the phrase's value."""
+
+_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+_END = ""
+
+
+def expand(phrases: Phrases) -> Iterator[str]:
+    """Every phrase that a list stands for."""
+    text = phrases if isinstance(phrases, str) else "\n".join(phrases)
+    for entry in text.replace("\n", ",").split(","):
+        if "|" in entry:
+            parts = [part.split("|") if index % 2 else [part] for index, part in enumerate(_CHOICE.split(entry))]
+            yield from filter(None, ("".join(choice).strip() for choice in itertools.product(*parts)))
+        elif entry := entry.strip():
+            yield entry
+
+
+class Lexicon(Generic[T]):
+    """Finds the leftmost, longest phrases in a list of stems. A later entry replaces an earlier one.
+
+    Words in `skip` may stand inside a phrase, so that "not excluded" also matches "not entirely excluded".
+    A whole word wins over an affix, and a longer affix over a shorter one.
+    """
+
+    def __init__(self, entries: Iterable[tuple[Phrases, T]] = (), skip: frozenset[str] = frozenset()) -> None:
+        self._skip = skip
+        self._root: dict[str, Any] = {}
+        self._affixes: dict[str, T] = {}
+        self._first = Memo(self._node_for)
+        for phrases, value in entries:
+            for phrase in expand(phrases):
+                self.add(phrase, value)
+
+    def add(self, phrase: str, value: T) -> None:
+        """Add one phrase, as `expand` gives it."""
+        self._first.clear()
+        if "*" in (phrase[0], phrase[-1]):
+            self._affixes[phrase.lower()] = value
+            return
+        node = self._root
+        for word in stems(phrase):
+            node = node.setdefault(word, {})
+        node[_END] = value
+
+    def _node_for(self, word: str) -> dict[str, Any] | None:
+        node = self._root.get(word)
+        if self._affixes and (node is None or _END not in node) and len(word) < 40:
+            for length in range(len(word), 2, -1):
+                for affix in (word[:length] + "*", "*" + word[-length:]):
+                    if affix in self._affixes:
+                        return {**(node or {}), _END: self._affixes[affix]}
+        return node
+
+    def find(self, words: Sequence[str]) -> list[Match[T]]:
+        matches = []
+        resume, count, skip = 0, len(words), self._skip
+        for first, node in enumerate(map(self._first.__getitem__, words)):
+            if node is None or first < resume:
+                continue
+            index, longest = first + 1, None
+            while True:
+                if _END in node:
+                    longest = (first, index, node[_END])
+                while index < count and words[index] in skip and words[index] not in node:
+                    index += 1
+                if index == count or (node := node.get(words[index])) is None:
+                    break
+                index += 1
+            if longest:
+                matches.append(longest)
+                resume = longest[1]
+        return matches

@@ -1,0 +1,78 @@
+"""Words as the vocabularies see them. Phrases and reports pass through the same two steps, so they meet halfway."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]{1,2}\b|\d+)?|\d+(?:\.\d+)?|[,;:()\[\]/?+<>=&%]|(?<!\S)[-–—]+(?!\S)|[–—](?!\d)")
+"""A word ("l4" and "doesn't" too), a number or a mark. Hyphens inside words and full stops only separate."""
+
+_BRITISH = re.compile(
+    r"(?<=\w)ae(?=\w{2})|^ae(?=tio)|oe(?=dem|soph|strog|l[io]a?c|t[au][ls]|a$)|(?<=\w{3})our(?=s?$|al$|ed$)"
+    r"|(?<=[a-z]{3})is(?=(?:e[ds]?|ation|ing)$)|(?<=[ntb])re(?=s?$)"
+)
+_AMERICAN = {"ae": "e", "oe": "e", "our": "or", "is": "iz", "re": "er"}
+_PLURAL_ENDINGS = (
+    ("sses", "ss"), ("ies", "y"), ("thoraces", "thorax"), ("pices", "pex"), ("rtices", "rtex"), ("dices", "dix"),
+    ("lyces", "lyx"), ("lices", "lix"), ("stases", "stasis"), ("ctases", "ctasis"), ("oses", "osis"),
+    ("yses", "ysis"), ("uses", "us"), ("ches", "ch"), ("xes", "x"), ("omata", "oma"), ("ae", "a"),
+    ("ss", "ss"), ("us", "us"), ("is", "is"), ("s", ""),
+)  # fmt: skip
+_IRREGULAR = {
+    "hila": "hilum", "foci": "focus", "emboli": "embolus", "thrombi": "thrombus", "calculi": "calculus",
+    "bronchi": "bronchus", "sulci": "sulcus", "gyri": "gyrus", "menisci": "meniscus", "rami": "ramus",
+    "humeri": "humerus", "thalami": "thalamus", "septa": "septum", "atria": "atrium", "foramina": "foramen",
+    "diverticula": "diverticulum", "ganglia": "ganglion", "testes": "testis", "pelves": "pelvis", "feet": "foot",
+    "teeth": "tooth", "varices": "varix", "phalanges": "phalanx", "causes": "cause", "headaches": "headache",
+    "does": "does", "lies": "lie", "grey": "gray", "&": "and", "–": "-", "—": "-", "--": "-", "aeration": "aeration",
+}  # fmt: skip
+
+
+class Memo(dict[str, T], Generic[T]):
+    """A function of one word that is called by subscript, at the speed of a dict, and stays bounded."""
+
+    def __init__(self, compute: Callable[[str], T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, word: str) -> T:
+        value = self._compute(word)
+        if len(self) >= 50_000:
+            self.clear()
+        self[word] = value
+        return value
+
+
+def fold(text: str) -> str:
+    """Lower-case `text` without moving any offset."""
+    return text.lower() if text.isascii() else text.replace("İ", "I").replace("’", "'").lower()
+
+
+def _stem(word: str) -> str:
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if not word.isascii():
+        word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+    word = word.removesuffix("'s")
+    if len(word) <= 3:
+        return word
+    word = _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
+    if word.endswith(("s", "ae")):
+        plural, singular = next(pair for pair in _PLURAL_ENDINGS if word.endswith(pair[0]))
+        return word.removesuffix(plural) + singular
+    return word
+
+
+STEMS = Memo(_stem)
+"""A folded word's singular in American spelling, without accents. Stems are keys, not always real words."""
+
+
+def stems(text: str) -> list[str]:
+    return [STEMS[word] for word in TOKEN.findall(fold(text))]
+
+
+def word_set(text: str) -> frozenset[str]:
+    """The stems of the words in `text`, to test `Parse.words` against."""
+    return frozenset(stems(text))

@@ -1,0 +1,1 @@
+"""The one pass over a report: sections, sentences, words, assertion and measurements."""

@@ -1,0 +1,54 @@
+"""A report after the shared pass, which every annotator reads."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from hilum.records import Report, Span
+from hilum.terminology.vocabulary import Vocabulary, load_vocabulary
+from hilum.text.assertion import Verdict, assess
+from hilum.text.exam import Exam, infer_exam
+from hilum.text.sections import OBSERVED, find_sections
+from hilum.text.sentences import Sentence, split_sentences
+
+
+class Document:
+    """The sections and sentences of one report. `memo` holds what annotators share about it."""
+
+    def __init__(self, report: Report, vocabulary: Vocabulary | None = None) -> None:
+        self.report = report
+        self.text = text = report.text
+        self.vocabulary = vocabulary or load_vocabulary()
+        self.warnings = list(report.warnings)
+        self.memo: dict[Any, Any] = {}
+        self.sections = find_sections(text, self.vocabulary.headers)
+        self.sentences = [s for section in self.sections for s in split_sentences(text, section, self.warnings)]
+        self.observed = [sentence for sentence in self.sentences if sentence.section in OBSERVED]
+        """The sentences in which the radiologist says what the images show."""
+
+    @cached_property
+    def exam(self) -> Exam:
+        return infer_exam(self.report.modality, self.sentences)
+
+    def section_text(self, name: str) -> str:
+        """All sections of that name, joined by blank lines."""
+        return "\n\n".join(self.text[s.start : s.end] for s in self.sections if s.name == name)
+
+    def assess(self, sentence: Sentence, mentions: Sequence[tuple[int, int]]) -> list[Verdict]:
+        """What the sentence asserts of each mention, given in order as its first word and one past its last."""
+        return assess(sentence.parse, mentions, self.vocabulary.cues)
+
+    def locate(self, start: int, end: int) -> tuple[Sentence, int, int] | None:
+        """The sentence in which a span of characters begins, and the words of it that the span touches."""
+        index = bisect_right(self.sentences, start, key=lambda sentence: sentence.end)
+        if index == len(self.sentences) or self.sentences[index].start >= end:
+            return None
+        sentence = self.sentences[index]
+        offsets = sentence.parse.offsets
+        first = max(bisect_right(offsets, start - sentence.start) - 1, 0)
+        stop = bisect_left(offsets, end - sentence.start)
+        return (sentence, first, stop) if first < stop else None
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(start, end, self.text[start:end])

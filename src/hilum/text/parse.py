@@ -1,0 +1,58 @@
+"""One sentence as words, apart from where it stands, so that a repeated sentence is worked out once."""
+
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from hilum.terminology.lexicon import Lexicon, Match
+from hilum.terminology.words import STEMS, TOKEN, fold
+
+T = TypeVar("T")
+
+_LONGEST_SHARED = 160
+
+
+class Parse:
+    """`tokens` are the lower-cased words and marks, and `words` their stems.
+
+    `memo` holds whatever a task derives from the sentence alone, under a key of the task's choice.
+    """
+
+    __slots__ = ("_offsets", "memo", "text", "tokens", "words")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens: list[str] = TOKEN.findall(fold(text))
+        self.words = list(map(STEMS.__getitem__, self.tokens))
+        self.memo: dict[Any, Any] = {}
+        self._offsets: list[int] | None = None
+
+    @property
+    def offsets(self) -> list[int]:
+        """Where each token starts in `text`."""
+        if self._offsets is None:
+            self._offsets = offsets = []
+            find, position = fold(self.text).find, 0
+            for token in self.tokens:
+                position = find(token, position)
+                offsets.append(position)
+                position += len(token)
+        return self._offsets
+
+    def bounds(self, first: int, stop: int) -> tuple[int, int]:
+        """The characters of `text` that words `first` to `stop - 1` cover."""
+        offsets = self.offsets
+        return offsets[first], offsets[stop - 1] + len(self.tokens[stop - 1])
+
+    def find(self, lexicon: Lexicon[T]) -> list[Match[T]]:
+        """The lexicon's matches. The list is shared: do not change it."""
+        matches: list[Match[T]] | None = self.memo.get(lexicon)
+        if matches is None:
+            matches = self.memo[lexicon] = lexicon.find(self.words)
+        return matches
+
+
+_shared = lru_cache(maxsize=4096)(Parse)
+
+
+def parse(text: str) -> Parse:
+    return _shared(text) if len(text) <= _LONGEST_SHARED else Parse(text)
