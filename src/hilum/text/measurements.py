@@ -1,0 +1,253 @@
+"""Sizes and SUVmax values in a sentence, and what the words around them say that they are."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hilum.terminology.files import DATA, load
+from hilum.terminology.lexicon import expand
+from hilum.terminology.words import fold, stems, word_set
+from hilum.text.parse import Parse
+
+Axis = Literal["short", "long"]
+
+
+class Measurement(Struct, frozen=True):
+    """Words `first` to `stop - 1`, which are characters `start` to `end` of the sentence.
+
+    `mm` has the dimensions in the order written; a range gives its upper end. `is_size` is false for a distance
+    ("3 cm above the carina") or a threshold ("none over 1 cm"). `axis` is the one that the sentence names.
+    A `bookmark`, as in `Bookmark1[[(2.8 cm x 1.3 cm) (series 6, image 24)]]`, spans the whole mark.
+    """
+
+    first: int
+    stop: int
+    start: int
+    end: int
+    mm: tuple[float, ...]
+    is_size: bool = True
+    prior: bool = False
+    axis: Axis | None = None
+    bookmark: bool = False
+    series: int | None = None
+    image: int | None = None
+
+
+class Uptake(Struct, frozen=True):
+    """A standardised uptake value, in words `first` to `stop - 1`."""
+
+    first: int
+    stop: int
+    value: float
+    prior: bool = False
+
+
+_DIGIT = re.compile(r"[\d½¼¾]")
+_NUMBER = r"(?:\d{1,4} ?[½¼¾]|[½¼¾]|\d{1,4}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+)"
+_UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\s?hg|\s?/\s?s(?:ec)?\b)"
+_VALUE = rf"{_NUMBER}(?:(?:\s?{_UNIT})?(?:\s?[-–]\s?|\sto\s){_NUMBER})?"
+_PLANE = r"(?:\s?\(?(?:ap|tr|tv|cc|si|ml|ll|transverse|craniocaudal|anteroposterior)\b\)?)?"
+_DIMENSIONS = rf"(?:{_VALUE}(?:\s{{0,3}}{_UNIT})?{_PLANE}\s{{0,3}}(?:[x×*]|by)\s{{0,3}}){{0,2}}{_VALUE}"
+_SIZE = re.compile(rf"(?<![\d.])(?<![a-z](?=\d(?![\d.]* ?[cm]m)))(?:[<>≤≥~]\s?)?{_DIMENSIONS}[\s-]{{0,3}}{_UNIT}")
+_ANY_UNIT = re.compile(_UNIT)
+_PART = re.compile(rf"({_NUMBER})[\s-]*({_UNIT})?|([x×*]|by)")
+_LISTED = re.compile(rf"(?<![\w./:#-])({_DIMENSIONS})(?:,?\s(?:and|&)\s|,\s)$")
+_NUMBERED = re.compile(r"(?:image|series|segment|level|station|zone|grade|slice|[\d,] and|#)s? $")
+_BOOKMARK = re.compile(r"(?:bookmark\s?\d*\s?)?\[\[[^\[\]]{0,120}\]\]|bookmark\d+")
+_SERIES = re.compile(r"\b(?:series|ser|se|s)\b[\s.:#]{0,3}(\d{1,5})\b|\bse?(\d{1,4})(?=[\s,/:]*im?\d)")
+_IMAGE = re.compile(r"(?<![a-z])(?:images?|img|ima|im|slice|i)[\s.:#]{0,3}(\d{1,5})\b")
+_SERIES_IMAGE = re.compile(r"(?:\(|\bimage )(\d{1,4}) ?[:/] ?(\d{1,4})(?![\d/])")
+_SUV = re.compile(
+    r"\b(?:suv(?![\s_-]?(?:mean|peak))|standardi[sz]ed uptake value)[^\d;]{0,30}?"
+    r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)(?![\d.,]*\s?[cm]m)"
+)
+_REACH = 10
+"""How many words from a measurement its cue may stand."""
+
+
+class _Cues:
+    """The phrases of measurements.toml, looked for outwards from a measurement."""
+
+    def __init__(self) -> None:
+        lists = load(DATA / "measurements.toml", dict[str, str])
+        self.filler, self.denials = word_set(lists.pop("filler")), word_set(lists.pop("denials"))
+        self._phrases = {name: {tuple(stems(phrase)) for phrase in expand(text)} for name, text in lists.items()}
+
+    def before(self, name: str, words: Sequence[str]) -> bool:
+        """Whether `words` end with a phrase of that list, but for fillers and dates."""
+        phrases = self._phrases[name]
+        for stop in range(len(words), max(len(words) - _REACH, 0), -1):
+            if any(tuple(words[first:stop]) in phrases for first in range(max(stop - 5, 0), stop)):
+                return True
+            if (word := words[stop - 1]) not in self.filler and word != "/" and not word.isdigit():
+                break
+        return False
+
+    def after(self, name: str, words: Sequence[str], reach: int = _REACH) -> bool:
+        """Whether `words` begin with a phrase of that list, but for fillers."""
+        phrases = self._phrases[name]
+        for first, word in enumerate(words[:reach]):
+            if any(tuple(words[first : first + length]) in phrases for length in range(1, 6)):
+                return True
+            if word not in self.filler:
+                break
+        return False
+
+
+_cues = cache(_Cues)
+
+
+def find_measurements(parse: Parse) -> Sequence[Measurement]:
+    """The sentence's measurements, in order."""
+    found: Sequence[Measurement] | None = parse.memo.get(Measurement)
+    if found is None:
+        found = parse.memo[Measurement] = _measurements(parse) if _DIGIT.search(parse.text) else ()
+    return found
+
+
+def find_uptakes(parse: Parse) -> list[Uptake]:
+    """The sentence's SUVmax values, in order. A bare "SUV" is taken for the maximum."""
+    text = fold(parse.text)
+    if "suv" not in text and "uptake value" not in text:
+        return []
+    found = []
+    for match in _SUV.finditer(text):
+        first, stop = _words(parse, *match.span())
+        lead = [word for word in parse.words[:first] if word != "with"]
+        prior = _cues().before("prior_before", lead) or "previous" in match[0]
+        found.append(Uptake(first, stop, _number(match[2]), prior))
+    return found
+
+
+def _measurements(parse: Parse) -> Sequence[Measurement]:
+    text = fold(parse.text)
+    marks = [mark.span() for mark in _BOOKMARK.finditer(text)] if "[[" in text or "bookmark" in text else []
+    if not marks and not _ANY_UNIT.search(text):
+        return ()
+    sizes = list(_sizes(text))
+    found = [
+        Measurement(*_words(parse, start, end), start, end, mm)
+        for start, end, mm in sizes
+        if not any(low <= start < high for low, high in marks)
+    ]
+    for low, high in marks:
+        mm = tuple(value for start, _, values in sizes if low <= start < high for value in values)
+        found.append(Measurement(*_words(parse, low, high), low, high, mm, bookmark=True))
+    found.sort(key=lambda measurement: measurement.start)
+    return _in_context(parse, text, found)
+
+
+def _sizes(text: str) -> Iterator[tuple[int, int, tuple[float, ...]]]:
+    """Each size's characters and dimensions. In "12 and 8 mm" and "from 5 to 8 mm" both numbers are sizes."""
+    floor = 0
+    for match in _SIZE.finditer(text):
+        start, end = match.span()
+        unit = _ANY_UNIT.findall(match[0])[-1]
+        earlier, to, later = match[0].partition(" to ")
+        if to and (text.endswith("from ", 0, start) or _ANY_UNIT.search(earlier)):
+            yield start, start + len(earlier), _millimetres(earlier, unit)
+            yield end - len(later), end, _millimetres(later, unit)
+        else:
+            listed: list[re.Match[str]] = []
+            at = start
+            while (item := _LISTED.search(text, max(floor, at - 30), at)) and (listed or item[0][-2] != ","):
+                at = item.start()
+                if _NUMBERED.search(text, max(at - 12, 0), at):
+                    break
+                listed.append(item)
+            yield from ((*item.span(1), _millimetres(item[1], unit)) for item in reversed(listed))
+            yield start, end, _millimetres(match[0], unit)
+        floor = end
+
+
+def _millimetres(size: str, unit: str) -> tuple[float, ...]:
+    """Read from the right, since a number without a unit takes the next one's."""
+    values: list[float] = []
+    wanted = True
+    for number, own_unit, times in reversed(_PART.findall(size)):
+        if number and wanted:
+            unit = own_unit or unit
+            values.append(round(_number(number) * (10 if unit[0] == "c" else 1), 3))
+        wanted = bool(times)
+    return tuple(reversed(values))
+
+
+def _number(text: str) -> float:
+    if text[-1] in "½¼¾":
+        return float(text[:-1].strip() or 0) + unicodedata.numeric(text[-1])
+    return float(text.replace(",", "."))
+
+
+def _words(parse: Parse, start: int, end: int) -> tuple[int, int]:
+    offsets = parse.offsets
+    first = max(bisect_right(offsets, start) - 1, 0)
+    if offsets[first] + len(parse.tokens[first]) <= start:
+        first += 1
+    return first, bisect_left(offsets, end)
+
+
+def _in_context(parse: Parse, text: str, found: list[Measurement]) -> list[Measurement]:
+    cues, words = _cues(), parse.words
+    read: list[Measurement] = []
+    for index, this in enumerate(found):
+        following = found[index + 1] if index + 1 < len(found) else None
+        before = words[read[-1].stop if read else 0 : this.first]
+        after = words[this.stop : following.first if following else None]
+        series, image = _position(text[this.start : following.start if following else None])
+        joined = bool(read) and before in (["and"], [","], [",", "and"])
+        prior = (joined and read[-1].prior) or _is_prior(before, after, bool(read), following is not None)
+        if read and not prior and cues.before("current_before", before) and not any(m.prior for m in read[-2:]):
+            told = words[: read[-1].first]
+            read[-1] = replace(read[-1], prior=len(read) == 1 and "now" not in told and "currently" not in told)
+        is_size = this.bookmark or _is_size(words[: this.first], words[this.first], after)
+        read.append(replace(this, is_size=is_size, prior=prior, axis=_axis(before, after), series=series, image=image))
+    return read
+
+
+def _is_prior(before: list[str], after: list[str], follows_one: bool, precedes_one: bool) -> bool:
+    cues = _cues()
+    if cues.before("current_before", before):
+        return False
+    if cues.before("prior_before", before):
+        return True
+    if cues.before("past_before", before):
+        return follows_one or (precedes_one and after == ["to"] and "ranging" not in before and "range" not in before)
+    # In "8 mm (previously 5 mm)" the cue belongs to the next measurement.
+    claimed = precedes_one and cues.before("prior_before", after)
+    return not claimed and after[:1] != ["("] and cues.after("prior_after", after)
+
+
+def _is_size(before: list[str], opening: str, after: list[str]) -> bool:
+    cues = _cues()
+    if cues.before("distance_before", before[-3:]) and "within" not in before[-3:-1]:
+        return False
+    if cues.after("distance_after", after, 1) or (after[:1] == ["of"] and cues.after("distance_after", after, 2)):
+        return (after[0] == "from" and cues.after("prior_after", after[1:])) or after == ["from"]
+    if cues.after("threshold_after", after, 1) or cues.before("threshold_before", before[-4:]):
+        return "normal" in before[-2:] and opening not in "<>"
+    bounded = opening in "<>" or cues.before("bound_before", before)
+    return not bounded or cues.denials.isdisjoint(before)
+
+
+def _axis(before: list[str], after: list[str]) -> Axis | None:
+    cues = _cues()
+    for look, words in ((cues.after, after), (cues.before, before)):
+        if look("short_axis", words):
+            return "short"
+        if look("long_axis", words):
+            return "long"
+    return None
+
+
+def _position(text: str) -> tuple[int | None, int | None]:
+    """The series and image that `text` cites, as "series 6, image 24" or "(6:24)"."""
+    series, image = _SERIES.search(text), _IMAGE.search(text)
+    if not series and (pair := _SERIES_IMAGE.search(text)):
+        return int(pair[1]), int(pair[2])
+    return int(series[1] or series[2]) if series else None, int(image[1]) if image else None

@@ -1,0 +1,39 @@
+"""Which side a sentence puts a finding on."""
+
+from collections.abc import Sequence
+
+from hilum.records import Side
+from hilum.terminology.modifiers import modifiers
+from hilum.text.parse import Parse
+
+_BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
+
+
+def side_within(parse: Parse, spans: Sequence[tuple[int, int]]) -> Side | None:
+    """The side that those stretches of words name. Left and right together are bilateral."""
+    named = {
+        side
+        for at, _, side in parse.find(modifiers().sides)
+        if side and any(first <= at < stop for first, stop in spans)
+    }
+    return "bilateral" if len(named) > 1 else next(iter(named), None)
+
+
+def find_side(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, int]] = ()) -> Side | None:
+    """The side of the mention in words `first` to `stop - 1`: the one that leads it, else the one that follows it.
+
+    `others` are the sentence's mentions, which may include this one. A side that belongs to one of them, as in
+    "cardiomegaly and a left effusion", is not given to this one.
+    """
+    if not parse.find(modifiers().sides):
+        return None
+    words, clause_ends = parse.words, modifiers().clause_ends
+    low = max((end for _, end in others if end <= first), default=0)
+    high = min((start for start, _ in others if start >= stop), default=len(words))
+    if low:
+        low = next((at for at in range(first - 1, low - 1, -1) if words[at] in _BREAKS), low)
+    if high < len(words):
+        high = next((at for at in range(high - 1, stop - 1, -1) if words[at] in _BREAKS), stop)
+    low = next((at for at in range(first - 1, low - 1, -1) if words[at] in clause_ends), low)
+    high = next((at for at in range(stop, high) if words[at] in clause_ends), high)
+    return side_within(parse, [(low, stop)]) or side_within(parse, [(stop, high)])

@@ -1,0 +1,55 @@
+"""Whether a sentence calls a finding new, larger, smaller, unchanged or gone."""
+
+from collections.abc import Sequence
+
+from hilum.records import Trend
+from hilum.terminology.lexicon import Match
+from hilum.terminology.modifiers import modifiers
+from hilum.text.parse import Parse
+
+_DENIAL_REACH = 4
+_BREAKS = frozenset([",", "and", "with", "("])
+
+
+def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, int]] = ()) -> Trend | None:
+    """The trend of the mention in words `first` to `stop - 1`.
+
+    `others` are the sentence's mentions, which may include this one. A cue that describes one of them, as "new"
+    does in "a cyst and a new nodule", is not given to this one.
+    """
+    if not parse.find(modifiers().trends):
+        return None
+    words, clause_ends = parse.words, modifiers().clause_ends
+    rivals = [mention for mention in others if mention[1] <= first or mention[0] >= stop]
+    ranked: list[tuple[int, Trend]] = []
+    for cue_first, cue_stop, trend in _cues(parse):
+        low, high = (cue_stop, first) if cue_first < first else (stop, cue_first)
+        between = words[low:high]
+        passed = [mention for mention in rivals if low <= mention[0] < high]
+        if passed and (not clause_ends.isdisjoint(between) or words[passed[-1][1] : high] not in (["and"], [])):
+            continue
+        if cue_first < first:
+            if clause_ends.isdisjoint(between):
+                ranked.append((len(between) + 5 * len(_BREAKS.intersection(between)), trend))
+        elif not any(a >= cue_stop and _BREAKS.isdisjoint(words[cue_stop:a]) for a, _ in rivals):
+            ranked.append((len(between) + 4, trend))
+    return min(ranked)[1] if ranked else None
+
+
+def _cues(parse: Parse) -> list[Match[Trend]]:
+    """The cues that hold: "no new" says nothing, and "has not grown" says that there is no change."""
+    words, denials = parse.words, modifiers().denials
+    cues: list[Match[Trend]] = []
+    floor = 0
+    for first, stop, trend in parse.find(modifiers().trends):
+        following = words[stop : stop + 2]
+        if trend is None or (following[:1] == ["than"] and following[-1][0].isdigit()):
+            continue
+        lead = words[max(first - _DENIAL_REACH, floor) : first]
+        denial = max((index for index, word in enumerate(lead) if word in denials), default=None)
+        if denial is None or trend == "no-change" or not _BREAKS.isdisjoint(lead[denial:]):
+            cues.append((first, stop, trend))
+            floor = stop
+        elif trend in ("increasing", "decreasing") and "new" not in lead:
+            cues.append((first, stop, "no-change"))
+    return cues
