@@ -12,6 +12,8 @@ from hilum.text.exam import Exam, infer_exam
 from hilum.text.sections import OBSERVED, find_sections
 from hilum.text.sentences import Sentence, split_sentences
 
+_PLACEHOLDERS = frozenset(("xxxx", "n", "a", "na", "nan", "null", "none", "tbd", "pending"))
+
 
 class Document:
     """The sections and sentences of one report. `memo` holds what annotators share about it."""
@@ -26,6 +28,13 @@ class Document:
         self.sentences = [s for section in self.sections for s in split_sentences(text, section, self.warnings)]
         self.observed = [sentence for sentence in self.sentences if sentence.section in OBSERVED]
         """The sentences in which the radiologist says what the images show."""
+
+    @property
+    def has_observations(self) -> bool:
+        """Whether there is anything to judge, beyond placeholders such as "XXXX" or "N/A"."""
+        return any(
+            word not in _PLACEHOLDERS and word[0].isalpha() for s in self.observed for word in s.parse.words
+        )
 
     @cached_property
     def exam(self) -> Exam:

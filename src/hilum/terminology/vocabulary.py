@@ -1,0 +1,104 @@
+"""Section headers, assertion cues and label classes: the packaged files, and a user's file of the same form."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, field
+
+from hilum.terminology.files import DATA, load
+from hilum.terminology.lexicon import Lexicon, Phrases, expand
+from hilum.terminology.words import stems, word_set
+
+Effect = Literal[
+    "absent", "resolved", "possible", "history", "hypothetical", "present",
+    "pseudo", "stop", "with", "adjunct", "verb", "exists", "reporting",
+]  # fmt: skip
+Direction = Literal["forward", "backward", "either", "both"]
+
+
+class Cue(Struct, frozen=True, forbid_unknown_fields=True):
+    """Words that set or limit the assertion of what stands near them. cues.toml explains each effect."""
+
+    effect: Effect
+    phrases: Phrases
+    direction: Direction = "forward"
+    links: bool = False
+
+
+class Cues(Struct, frozen=True, eq=False):
+    lexicon: Lexicon[Cue]
+    determiners: frozenset[str]
+    descriptors: frozenset[str]
+    prepositions: frozenset[str]
+    answers: frozenset[str]
+
+
+class Pair(Struct, frozen=True, forbid_unknown_fields=True):
+    """A finding that takes two words, which may stand apart: a `site` and what is said of it."""
+
+    site: Phrases
+    abnormal: Phrases
+    normal: Phrases = ""
+    borderline: Phrases = ""
+
+
+class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
+    """The words for one label. labels.toml explains each key."""
+
+    name: str
+    phrases: Phrases = ""
+    ambiguous: Phrases = ""
+    denied_by: Phrases = ""
+    exclude: Phrases = ""
+    elsewhere: Phrases = ""
+    pairs: list[Pair] = []
+    abnormal: bool | None = None
+
+
+class _Words(Struct, forbid_unknown_fields=True):
+    fillers: str = ""
+    determiners: str = ""
+    descriptors: str = ""
+    prepositions: str = ""
+    answers: str = ""
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    headers: dict[str, Phrases] = {}
+    cue: list[Cue] = []
+    label: list[LabelClass] = []
+    words: _Words = field(default_factory=_Words)
+
+
+class Vocabulary:
+    """The packaged files, then the user's, whose phrases take precedence."""
+
+    def __init__(self, files: list[_File]) -> None:
+        self._files = files
+        self.headers = {
+            " ".join(stems(phrase)): name
+            for file in files
+            for name, phrases in file.headers.items()
+            for phrase in expand(phrases)
+        }
+        """Section names, by the stems of a header."""
+        self.classes = [label for file in files for label in file.label]
+
+    @cached_property
+    def cues(self) -> Cues:
+        def words(kind: str) -> frozenset[str]:
+            return word_set(" ".join(getattr(file.words, kind) for file in self._files))
+
+        lexicon = Lexicon(((cue.phrases, cue) for file in self._files for cue in file.cue), skip=words("fillers"))
+        return Cues(lexicon, words("determiners"), words("descriptors"), words("prepositions"), words("answers"))
+
+
+@cache
+def _packaged() -> Vocabulary:
+    return Vocabulary([load(DATA / f"{name}.toml", _File) for name in ("headers", "cues", "labels")])
+
+
+def load_vocabulary(path: Path | None = None) -> Vocabulary:
+    """The packaged vocabulary, extended by the user's file at `path`."""
+    return _packaged() if path is None else Vocabulary([*_packaged()._files, load(path, _File)])

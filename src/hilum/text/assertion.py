@@ -1,0 +1,86 @@
+"""The one assertion engine: what a sentence says of each thing that it mentions.
+
+Each cue paints the words in its scope, so any task can ask about any span. A later cue paints over an earlier one.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from hilum.records import Assertion
+from hilum.terminology.vocabulary import Cues
+from hilum.text.parse import Parse
+from hilum.text.scope import Clauses
+
+Status = Literal["present", "absent", "resolved", "possible", "history", "hypothetical"]
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    """What a sentence says of a mention, and the cue that says it, as its first word and one past its last."""
+
+    status: Status
+    assertion: Assertion | None
+    """None for history and hypotheticals, which are not observations."""
+    cue: tuple[int, int] | None = None
+
+
+PRESENT = Verdict("present", "present")
+
+_ASSERTIONS: dict[str, Assertion | None] = {
+    "present": "present",
+    "absent": "absent",
+    "resolved": "absent",
+    "possible": "possible",
+    "history": None,
+    "hypothetical": None,
+}
+
+
+def assess(parse: Parse, mentions: Sequence[tuple[int, int]], cues: Cues) -> list[Verdict]:
+    """The verdict on each mention, given in order as its first word and one past its last."""
+    painted: list[Verdict] | None = parse.memo.get(cues)
+    if painted is None:
+        painted = parse.memo[cues] = _paint(parse, cues)
+    verdicts = [painted[stop - 1] if painted[first] is PRESENT else painted[first] for first, stop in mentions]
+    if len(mentions) > 1 and "or" in parse.words:
+        _mark_alternatives(parse.words, mentions, verdicts)
+    return verdicts
+
+
+def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
+    painted = [PRESENT] * len(parse.words)
+    marks = parse.find(cues.lexicon)
+    clauses = None
+    for first, stop, cue in marks:
+        if cue.effect not in _ASSERTIONS:
+            continue
+        clauses = clauses or Clauses(parse, marks, cues)
+        verdict = Verdict(cue.effect, _ASSERTIONS[cue.effect], (first, stop))  # type: ignore[arg-type]
+        governing = painted[first]
+        if governing.assertion is None and cue.direction != "backward" and not clauses.opens_item(first):
+            continue  # "if there is no effusion", "to exclude possible pneumonia"
+        if cue.links and governing is not PRESENT and (cue.effect == "present" or governing.assertion == "absent"):
+            verdict = governing
+        elif cue.effect == "possible" and governing.assertion == "absent" and not clauses.opens_item(first):
+            continue  # "no apparent effusion", "no mass and/or nodule"
+        for index in clauses.scope(first, stop, cue):
+            if index >= stop or painted[index].assertion is not None:
+                painted[index] = verdict
+    return painted
+
+
+def _mark_alternatives(words: list[str], mentions: Sequence[tuple[int, int]], verdicts: list[Verdict]) -> None:
+    """Two things that are affirmed as alternatives, "atelectasis or scarring", are each only possible."""
+    for index, ((_, left_stop), (right_first, _)) in reversed(list(enumerate(pairwise(mentions)))):
+        between = words[left_stop:right_first]
+        if verdicts[index].status != "present" or len(between) > 4:
+            continue
+        if "or" in between[:2] and verdicts[index + 1].assertion in ("present", "possible"):
+            at = left_stop + between.index("or")
+            verdicts[index] = Verdict("possible", "possible", (at, at + 1))
+            if verdicts[index + 1].status == "present":
+                verdicts[index + 1] = verdicts[index]
+        elif between == [","] and (cue := verdicts[index + 1].cue) and cue[0] > right_first and index > 0:
+            verdicts[index] = verdicts[index + 1] if words[cue[0]] == "or" else verdicts[index]
