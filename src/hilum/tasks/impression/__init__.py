@@ -1,0 +1,1 @@
+"""A draft impression from the findings, and a checker for any impression."""
