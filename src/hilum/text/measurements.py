@@ -23,7 +23,8 @@ class Measurement(Struct, frozen=True):
 
     `mm` has the dimensions in the order written; a range gives its upper end. `is_size` is false for a distance
     ("3 cm above the carina") or a threshold ("none over 1 cm"). `axis` is the one that the sentence names.
-    A `bookmark`, as in `Bookmark1[[(2.8 cm x 1.3 cm) (series 6, image 24)]]`, spans the whole mark.
+    A `bookmark`, as in `Bookmark1[[(2.8 cm x 1.3 cm) (series 6, image 24)]]`, spans the whole mark,
+    and so does the same form without the name and the square brackets.
     """
 
     first: int
@@ -59,7 +60,9 @@ _ANY_UNIT = re.compile(_UNIT)
 _PART = re.compile(rf"({_NUMBER})[\s-]*({_UNIT})?|([x×*]|by)")
 _LISTED = re.compile(rf"(?<![\w./:#-])({_DIMENSIONS})(?:,?\s(?:and|&)\s|,\s)$")
 _NUMBERED = re.compile(r"(?:image|series|segment|level|station|zone|grade|slice|[\d,] and|#)s? $")
-_BOOKMARK = re.compile(r"(?:bookmark\s?\d*\s?)?\[\[[^\[\]]{0,120}\]\]|bookmark\d+")
+_BOOKMARK = re.compile(
+    r"(?:bookmark\s?\d*\s?)?\[\[[^\[\]]{0,120}\]\]|bookmark\d+|\([^()]{3,40}m\) ?\(series[^()]{1,30}\)"
+)
 _SERIES = re.compile(r"\b(?:series|ser|se|s)\b[\s.:#]{0,3}(\d{1,5})\b|\bse?(\d{1,4})(?=[\s,/:]*im?\d)")
 _IMAGE = re.compile(r"(?<![a-z])(?:images?|img|ima|im|slice|i)[\s.:#]{0,3}(\d{1,5})\b")
 _SERIES_IMAGE = re.compile(r"(?:\(|\bimage )(\d{1,4}) ?[:/] ?(\d{1,4})(?![\d/])")
@@ -127,7 +130,11 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
 
 def _measurements(parse: Parse) -> Sequence[Measurement]:
     text = fold(parse.text)
-    marks = [mark.span() for mark in _BOOKMARK.finditer(text)] if "[[" in text or "bookmark" in text else []
+    marks = (
+        [mark.span() for mark in _BOOKMARK.finditer(text)]
+        if "[[" in text or "bookmark" in text or "(series" in text
+        else []
+    )
     if not marks and not _ANY_UNIT.search(text):
         return ()
     sizes = list(_sizes(text))
@@ -138,7 +145,9 @@ def _measurements(parse: Parse) -> Sequence[Measurement]:
     ]
     for low, high in marks:
         mm = tuple(value for start, _, values in sizes if low <= start < high for value in values)
-        found.append(Measurement(*_words(parse, low, high), low, high, mm, bookmark=True))
+        if not mm and text[low] == "(":
+            continue
+        found.append(Measurement(*_words(parse, low, high), low, high, mm, bookmark=text[low] != "("))
     found.sort(key=lambda measurement: measurement.start)
     return _in_context(parse, text, found)
 

@@ -1,0 +1,1 @@
+"""Lymph nodes: each measurement or mention, tied to its station."""
