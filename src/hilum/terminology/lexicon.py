@@ -57,7 +57,8 @@ class Lexicon(Generic[T]):
             return
         node = self._root
         for word in stems(phrase):
-            node = node.setdefault(word, {})
+            if node is self._root or word not in self._skip:
+                node = node.setdefault(word, {})
         node[_END] = value
 
     def _node_for(self, word: str) -> dict[str, Any] | None:
@@ -79,7 +80,7 @@ class Lexicon(Generic[T]):
             while True:
                 if _END in node:
                     longest = (first, index, node[_END])
-                while index < count and words[index] in skip and words[index] not in node:
+                while index < count and words[index] in skip:
                     index += 1
                 if index == count or (node := node.get(words[index])) is None:
                     break

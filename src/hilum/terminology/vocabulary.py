@@ -49,11 +49,12 @@ class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     phrases: Phrases = ""
     ambiguous: Phrases = ""
+    outside: Phrases = ""
     denied_by: Phrases = ""
     exclude: Phrases = ""
-    elsewhere: Phrases = ""
+    unless: Phrases = ""
     pairs: list[Pair] = []
-    abnormal: bool | None = None
+    abnormal: bool = True
 
 
 class _Words(Struct, forbid_unknown_fields=True):
@@ -62,6 +63,9 @@ class _Words(Struct, forbid_unknown_fields=True):
     descriptors: str = ""
     prepositions: str = ""
     answers: str = ""
+    glue: str = ""
+    normal: str = ""
+    projections: str = ""
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -85,11 +89,13 @@ class Vocabulary:
         """Section names, by the stems of a header."""
         self.classes = [label for file in files for label in file.label]
 
+    def words(self, kind: str) -> frozenset[str]:
+        """The stems in one list of the files' `[words]` tables."""
+        return word_set(" ".join(getattr(file.words, kind) for file in self._files))
+
     @cached_property
     def cues(self) -> Cues:
-        def words(kind: str) -> frozenset[str]:
-            return word_set(" ".join(getattr(file.words, kind) for file in self._files))
-
+        words = self.words
         lexicon = Lexicon(((cue.phrases, cue) for file in self._files for cue in file.cue), skip=words("fillers"))
         return Cues(lexicon, words("determiners"), words("descriptors"), words("prepositions"), words("answers"))
 

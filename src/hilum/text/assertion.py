@@ -44,7 +44,7 @@ def assess(parse: Parse, mentions: Sequence[tuple[int, int]], cues: Cues) -> lis
     if painted is None:
         painted = parse.memo[cues] = _paint(parse, cues)
     verdicts = [painted[stop - 1] if painted[first] is PRESENT else painted[first] for first, stop in mentions]
-    if len(mentions) > 1 and "or" in parse.words:
+    if len(mentions) > 1 and ("or" in parse.words or "/" in parse.words):
         _mark_alternatives(parse.words, mentions, verdicts)
     return verdicts
 
@@ -75,10 +75,10 @@ def _mark_alternatives(words: list[str], mentions: Sequence[tuple[int, int]], ve
     """Two things that are affirmed as alternatives, "atelectasis or scarring", are each only possible."""
     for index, ((_, left_stop), (right_first, _)) in reversed(list(enumerate(pairwise(mentions)))):
         between = words[left_stop:right_first]
-        if verdicts[index].status != "present" or len(between) > 4:
+        if verdicts[index].status != "present" or len(between) > 4 or "no" in words[:left_stop]:
             continue
-        if "or" in between[:2] and verdicts[index + 1].assertion in ("present", "possible"):
-            at = left_stop + between.index("or")
+        if ("or" in between[:2] or between[:1] == ["/"]) and verdicts[index + 1].assertion in ("present", "possible"):
+            at = left_stop + (between[0] not in ("or", "/"))
             verdicts[index] = Verdict("possible", "possible", (at, at + 1))
             if verdicts[index + 1].status == "present":
                 verdicts[index + 1] = verdicts[index]

@@ -8,7 +8,7 @@ from typing import Any
 from hilum.records import Report, Span
 from hilum.terminology.vocabulary import Vocabulary, load_vocabulary
 from hilum.text.assertion import Verdict, assess
-from hilum.text.exam import Exam, infer_exam
+from hilum.text.exam import Exam
 from hilum.text.sections import OBSERVED, find_sections
 from hilum.text.sentences import Sentence, split_sentences
 
@@ -38,7 +38,7 @@ class Document:
 
     @cached_property
     def exam(self) -> Exam:
-        return infer_exam(self.report.modality, self.sentences)
+        return Exam(self.report.modality, self.sentences)
 
     def section_text(self, name: str) -> str:
         """All sections of that name, joined by blank lines."""

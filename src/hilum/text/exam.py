@@ -1,13 +1,12 @@
 """What was examined, and how: from the title and technique if they say, else from the anatomy described."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-
-from msgspec import Struct
+from functools import cached_property
 
 from hilum.terminology.anatomy import Region, places
 from hilum.terminology.lexicon import Lexicon
 from hilum.terminology.words import stems
+from hilum.text.parse import Parse
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 
@@ -22,50 +21,68 @@ _MODALITIES = Lexicon(
     ]
 )
 _TITLE_REGIONS: Lexicon[Region] = Lexicon([("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen")])
+_VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
 _CODES = {"pt": "PET", "us": "US", "mg": "MG"}
 
 
-class Exam(Struct, frozen=True):
-    """`modality` is XR, CT, MRI, PET, US, MG or None. `regions` has the main one first, and may be empty.
+class Exam:
+    """Each part is worked out when first asked for. `given` is the report's own modality field, if any."""
 
-    `stated` tells whether the regions come from the title or technique.
-    """
+    def __init__(self, given: str | None, sentences: Sequence[Sentence]) -> None:
+        self._given = stems(given) if given else []
+        self._sentences = sentences
 
-    modality: str | None
-    regions: tuple[Region, ...]
-    stated: bool
+    def _words(self, *sections: str) -> list[list[str]]:
+        return [sentence.parse.words for sentence in self._sentences if sentence.section in sections]
+
+    @cached_property
+    def modality(self) -> str | None:
+        """XR, CT, MRI, PET, US, MG or None."""
+        return (
+            _CODES.get(" ".join(self._given))
+            or _modality([self._given])
+            or _modality(self._words("exam", "technique"))
+            or _modality(words for words in self._words(*OBSERVED) if _OTHER_STUDIES.isdisjoint(words))
+        )
+
+    @cached_property
+    def stated(self) -> tuple[Region, ...]:
+        """The regions that the title or, failing that, the technique names."""
+        for source in ([self._given] if self._given else [], self._words("exam"), self._words("technique")):
+            named = [region for words in source for _, _, region in _TITLE_REGIONS.find(words)]
+            for words in source:
+                named += [senses[0].region for i, _, senses in places().find(words) if words[i] not in _VIEWS]
+            if regions := tuple(dict.fromkeys(region for region in named if region != "any")):
+                return regions
+        return ()
+
+    @cached_property
+    def regions(self) -> tuple[Region, ...]:
+        """The regions stated or, failing that, those most described. The main one is first; there may be none."""
+        if self.stated:
+            return self.stated
+        votes: dict[Region, int] = {}
+        for sentence in self._sentences:
+            if sentence.section in OBSERVED:
+                for region in sentence_regions(sentence.parse):
+                    votes[region] = votes.get(region, 0) + 1
+        ranked = sorted(votes, key=votes.__getitem__, reverse=True)
+        return tuple(region for region in ranked if votes[region] * 3 >= votes[ranked[0]])
 
 
-def infer_exam(modality: str | None, sentences: Sequence[Sentence]) -> Exam:
-    titles = [sentence for sentence in sentences if sentence.section == "exam"]
-    technique = [sentence for sentence in sentences if sentence.section == "technique"]
-    observed = [sentence for sentence in sentences if sentence.section in OBSERVED]
-    given = stems(modality or "")
-    kind = (
-        _CODES.get(" ".join(given))
-        or _modality([given])
-        or _modality(sentence.parse.words for sentence in titles + technique)
-        or _modality(sentence.parse.words for sentence in observed if not _looks_elsewhere(sentence))
-    )
-    for source in ([given], *([sentence.parse.words for sentence in group] for group in (titles, technique))):
-        named = [region for words in source for _, _, region in _TITLE_REGIONS.find(words)]
-        named += [senses[0].region for words in source for _, _, senses in places().find(words)]
-        if regions := tuple(dict.fromkeys(region for region in named if region != "any")):
-            return Exam(kind, regions, True)
-    votes = Counter(
-        senses[0].region
-        for sentence in observed
-        for _, _, senses in sentence.parse.find(places())
-        if len(senses) == 1 and senses[0].region != "any"
-    ).most_common()
-    return Exam(kind, tuple(region for region, count in votes if count * 3 >= votes[0][1]), False)
+def sentence_regions(parse: Parse) -> list[Region]:
+    """The region of each anatomical phrase in the sentence that can lie in only one."""
+    regions: list[Region] | None = parse.memo.get(sentence_regions)
+    if regions is None:
+        regions = parse.memo[sentence_regions] = [
+            region
+            for first, _, senses in parse.find(places())
+            if (region := senses[0].region) != "any" and (len(senses) == 1 or parse.words[first] == "pulmonary")
+        ]
+    return regions
 
 
 _OTHER_STUDIES = frozenset(stems("recommend recommended consider prior previous compared comparison further follow could"))
-
-
-def _looks_elsewhere(sentence: Sentence) -> bool:
-    return not _OTHER_STUDIES.isdisjoint(sentence.parse.words)
 
 
 def _modality(sentences: Iterable[list[str]]) -> str | None:

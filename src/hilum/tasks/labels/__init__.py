@@ -1,0 +1,1 @@
+"""CheXpert's 14 labels, with the evidence for each."""

@@ -1,0 +1,75 @@
+"""CheXpert's labels by rules."""
+
+from collections.abc import Sequence
+
+from hilum.records import Assertion, Evidence
+from hilum.tasks import Fields
+from hilum.tasks.labels.mentions import Mention, find_mentions
+from hilum.tasks.labels.places import is_about_chest
+from hilum.tasks.labels.terms import LabelTerms, label_terms
+from hilum.terminology.conditions import conditions
+from hilum.text.assertion import assess
+from hilum.text.document import Document
+from hilum.text.parse import Parse
+
+NO_FINDING = "No Finding"
+
+_RANK = {"absent": 0, "possible": 1, "present": 2}
+_WHOLE_BODY = ("Fracture", "Support Devices")
+_UNRECOGNISED = "Nothing in the report was recognised as normal or abnormal, so it has no labels."
+
+
+class LabelRules:
+    name = "labels-rules"
+
+    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+        return [_label(document) for document in documents]
+
+
+def document_evidence(document: Document) -> list[Evidence]:
+    """Every mention of a class in what the radiologist observed, in order."""
+    evidence: list[Evidence] | None = document.memo.get(document_evidence)
+    if evidence is not None:
+        return evidence
+    evidence = document.memo[document_evidence] = []
+    terms = label_terms(document.vocabulary)
+    for index, sentence in enumerate(document.observed):
+        mentions: list[Mention] | None = sentence.parse.memo.get(terms)
+        if mentions is None:
+            mentions = sentence.parse.memo[terms] = find_mentions(sentence.parse, terms)
+        for label, assertion, span, cue, where in mentions:
+            if where == "unknown" and not is_about_chest(document, index):
+                continue
+            if label in _WHOLE_BODY and "chest" not in (document.exam.stated or ("chest",)):
+                continue
+            evidence.append(Evidence(label, assertion, sentence.span(*span), cue and sentence.span(*cue), sentence.section))
+    return evidence
+
+
+def _label(document: Document) -> Fields:
+    """Present beats possible, which beats absent."""
+    terms = label_terms(document.vocabulary)
+    evidence = document_evidence(document)
+    labels: dict[str, Assertion] = {}
+    abnormal = False
+    for item in evidence:
+        if item.label not in labels or _RANK[item.assertion] > _RANK[labels[item.label]]:
+            labels[item.label] = item.assertion
+            abnormal = abnormal or (item.assertion != "absent" and item.label not in terms.harmless)
+    if not abnormal and not any(_states_abnormality(sentence.parse, terms) for sentence in document.observed):
+        if not evidence and all(terms.normal.isdisjoint(sentence.parse.words) for sentence in document.observed):
+            document.warnings.append(_UNRECOGNISED)
+        elif "chest" in (document.exam.regions or ("chest",)):
+            labels[NO_FINDING] = "present"
+    return {"labels": labels, "evidence": evidence}
+
+
+def _states_abnormality(parse: Parse, terms: LabelTerms) -> bool:
+    """Whether the sentence affirms or suspects any condition at all, in or outside the classes."""
+    key = (_states_abnormality, terms)
+    stated: bool | None = parse.memo.get(key)
+    if stated is None:
+        spans = [(first, stop) for first, stop, condition in parse.find(conditions()) if condition and condition.abnormal]
+        verdicts = assess(parse, spans, terms.cues) if spans else ()
+        stated = parse.memo[key] = any(verdict.assertion in ("present", "possible") for verdict in verdicts)
+    return stated
