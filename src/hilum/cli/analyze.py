@@ -1,0 +1,139 @@
+"""`hilum analyze`: reports in, records out."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from hilum.cli import INTERRUPTED, print_bytes, say
+from hilum.cli.progress import progress_bar, summarise
+from hilum.errors import HilumError
+from hilum.execute.ids import Ids
+from hilum.execute.job import Batch, Engine, Tally
+from hilum.execute.local import run_locally
+from hilum.io.read import ReadOptions, read_sources
+from hilum.io.write import Format, Layout, format_name, load_format
+from hilum.pipeline import Pipeline
+from hilum.records import CHEXPERT_CLASSES
+
+
+def analyze(
+    inputs: Annotated[
+        list[str] | None, Argument(metavar="INPUT...", help="Files or folders of reports, or - for standard input.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Ends in .jsonl, .jsonl.gz, .csv, .tsv, .parquet, .xlsx or .fhir.ndjson."),
+    ] = None,
+    form: Annotated[
+        str | None, Option("--format", help="An output extension, fhir, or view. By default, the output's own.")
+    ] = None,
+    tasks: Annotated[str | None, Option(help="Some of labels,findings,nodes,impression. By default, all four.")] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="DIR", help="A model directory or built-in name. May be repeated.")
+    ] = None,
+    vocabulary: Annotated[Path | None, Option(metavar="FILE", help="Your own classes, phrases and cues.")] = None,
+    no_text: Annotated[bool, Option("--no-text", help="Leave all report text out of the output.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Continue a run that was stopped.")] = False,
+    workers: Annotated[int | None, Option(min=1, help="Processes. By default, one a core on large input.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")] = None,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, and a summary only of faults.")] = False,
+    text_column: Annotated[str | None, Option(help="The column that holds the report.")] = None,
+    id_column: Annotated[str | None, Option(help="The column that holds the report's id.")] = None,
+    image_column: Annotated[str | None, Option(help="The column that holds the image's path.")] = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")] = None,
+    sheet: Annotated[str | None, Option(help="The sheet to read from a workbook.")] = None,
+    encoding: Annotated[str | None, Option(help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None,
+) -> None:
+    """Label reports, extract their findings and lymph nodes, and draft their impressions.
+
+    Exit status: 0 all done; 1 some reports failed, and the rest were written; 2 wrong usage or unreadable input.
+    """
+    started = time.monotonic()
+    if not inputs and sys.stdin.isatty():
+        raise HilumError("Name a file or folder of reports, or pipe one in. See hilum analyze --help.")
+    sources = inputs or ["-"]
+    output = None if output == Path("-") else output
+    if resume and not output:
+        raise HilumError("--resume needs the output of the run that it continues. Name it with -o.")
+    options = ReadOptions(
+        text_column=text_column,
+        id_column=id_column,
+        image_column=image_column,
+        images=images,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    pipeline = Pipeline(tasks, model or (), vocabulary)
+    writer = _choose_format(output, form, Layout(tuple(pipeline.annotators), _own_classes(pipeline), not no_text))
+    engine = _choose_engine(pipeline, writer, workers, ray)
+    ids = Ids()
+    batches = ids.numbered(read_sources(sources, options))
+    written: list[Path] = []
+    with progress_bar(sources, shown=not quiet and bool(output or not sys.stdout.isatty())) as progress:
+        if output:
+            from hilum.execute.identity import identify, refuse_overlap
+            from hilum.execute.journal import Journal
+            from hilum.io.write.staging import Staging
+
+            staging = Staging(output, writer)
+            refuse_overlap(sources, staging)
+            identity = identify(sources, options, pipeline.settings, staging)
+            journal = Journal(staging, identity, resume=resume, overwrite=overwrite)
+            if resume and not overwrite and not journal.can_resume and output.exists():
+                say(f"{output} is finished. Checking that this input and these settings give the same.")
+            try:
+                tally = journal.run(batches, engine, progress)
+            except (OSError, KeyboardInterrupt) as error:
+                remedy = " Run the same command with --resume to continue." if journal.can_resume else ""
+                if isinstance(error, OSError):
+                    raise HilumError(f"Stopped before {output} was finished: {error.strerror}.{remedy}") from error
+                say(f"Interrupted.{remedy}")
+                raise typer.Exit(INTERRUPTED) from None
+            written = staging.existing()
+        else:
+            tally = _to_standard_output(batches, engine, progress)
+    summarise(tally, ids, written, time.monotonic() - started, quiet)
+    if tally.failures:
+        raise typer.Exit(1)
+
+
+def _own_classes(pipeline: Pipeline) -> tuple[str, ...]:
+    return tuple(sorted({label.name for label in pipeline.vocabulary.classes} - {*CHEXPERT_CLASSES}))
+
+
+def _choose_format(output: Path | None, asked: str | None, layout: Layout) -> Format:
+    if asked == "view" or (not asked and not output and sys.stdout.isatty()):
+        from hilum.cli.view import View
+
+        return View(layout, terminal=not output and sys.stdout.isatty())
+    name = format_name(output, asked or (None if output else "jsonl"))
+    writer = load_format(name, layout)
+    if not output and not writer.streams:
+        raise HilumError(f"The {name} format is written to files. Name one with -o.")
+    return writer
+
+
+def _choose_engine(pipeline: Pipeline, writer: Format, workers: int | None, ray: str | None) -> Engine:
+    if ray is None:
+        return partial(run_locally, pipeline, writer, workers=workers)
+    from hilum.execute.cluster import run_on_ray
+
+    return partial(run_on_ray, pipeline.settings, writer, address=ray, workers=workers)
+
+
+def _to_standard_output(batches: Iterator[Batch], engine: Engine, progress: Callable[[int], None]) -> Tally:
+    tally = Tally()
+    with closing(engine(batches)) as chunks:
+        for chunk in chunks:
+            print_bytes(chunk.data)
+            tally.add(chunk.tally)
+            progress(tally.reports)
+    return tally

@@ -1,0 +1,46 @@
+"""Finding repeated ids without holding every id in memory."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from hilum.errors import HilumError
+from hilum.execute.job import EXAMPLES, Batch
+from hilum.pipeline import batches
+from hilum.records import Report
+
+
+class Ids:
+    """Numbers the reports of one run, and warns on each whose id an earlier one has."""
+
+    def __init__(self) -> None:
+        self.repeats = 0
+        self.examples: list[str] = []
+
+    def numbered(self, reports: Iterable[Report]) -> Iterator[Batch]:
+        # A database with no name is a private temporary file, of which SQLite keeps 2 MB in memory.
+        seen = sqlite3.connect("", check_same_thread=False)
+        try:
+            seen.execute("PRAGMA journal_mode = OFF")
+            seen.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, row INTEGER) WITHOUT ROWID")
+            first_row = 1
+            for batch in batches(reports):
+                keys = [(report.id.encode(errors="surrogatepass"), row) for row, report in enumerate(batch, first_row)]
+                if seen.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?)", keys).rowcount < len(batch):
+                    for key, row in keys:
+                        (earliest,) = seen.execute("SELECT row FROM seen WHERE id = ?", (key,)).fetchone()
+                        if earliest != row:
+                            batch[row - first_row] = self._warned(batch[row - first_row], earliest)
+                yield Batch(first_row, batch)
+                first_row += len(batch)
+        except sqlite3.OperationalError as error:
+            raise HilumError(f"Cannot keep track of ids in the temporary folder: {error}.") from error
+        finally:
+            seen.close()
+
+    def _warned(self, report: Report, earliest: int) -> Report:
+        self.repeats += 1
+        if len(self.examples) < EXAMPLES and report.id[:80] not in self.examples:
+            self.examples.append(report.id[:80])
+        return replace(report, warnings=[*report.warnings, f"The id is repeated: report {earliest} has it too."])
