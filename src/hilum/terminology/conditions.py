@@ -1,7 +1,7 @@
 """The words for findings, diagnoses and symptoms, with what each says by itself.
 
 In data/conditions, a list has one concept between commas or line breaks. Its synonyms and word forms are joined
-by " = ", and the first is its name.
+by " = ", and the first is its name. "stone: gallstone = cholelithiasis" adds words to a concept that stands elsewhere.
 """
 
 from functools import cache
@@ -17,7 +17,7 @@ from hilum.terminology.lexicon import Lexicon, expand
 Weight = Literal["urgent", "important", "minor"]
 """Minor findings are the chronic or incidental ones that radiologists leave out of an impression."""
 
-Role = Literal["noun", "named", "adjective", "generic", "descriptor", "neutral", "node"]
+Role = Literal["noun", "named", "adjective", "generic", "descriptor", "neutral", "vague", "node"]
 """When a term is a finding's trigger.
 
 - noun: always.
@@ -26,6 +26,7 @@ Role = Literal["noun", "named", "adjective", "generic", "descriptor", "neutral",
 - generic: unless a more telling trigger stands next to it ("lesion", "focus").
 - descriptor: only of a named place, when it describes no other finding ("hypointense", "irregular").
 - neutral: unless the sentence calls it normal ("enhancement", "uptake", "distended").
+- vague: as neutral, and only of a named place ("changes", "air").
 - node: only if the sentence calls it enlarged or diseased.
 """
 
@@ -82,12 +83,13 @@ def conditions() -> Lexicon[Condition | None]:
 
 
 def _add_group(lexicon: Lexicon[Condition | None], group: _Group) -> None:
-    abnormal = group.type != "Indication" and group.role not in ("descriptor", "neutral", "node")
+    abnormal = group.type != "Indication" and group.role not in ("descriptor", "neutral", "vague", "node")
     category = CATEGORIES[group.category] if group.category else None
     for weight in get_args(Weight):
         for entry in getattr(group, weight).replace("\n", ",").split(","):
-            if phrases := list(expand(entry.replace(" = ", ","))):
-                name = phrases[0]
+            concept, _, forms = entry.rpartition(":")
+            if phrases := list(expand(forms.replace(" = ", ","))):
+                name = concept.strip() or phrases[0]
                 condition = Condition(
                     name, group.type, abnormal, group.kind, weight, group.role, category, group.region
                 )

@@ -1,0 +1,1 @@
+"""Indications, lesions and medical problems, each with its assertion, anatomy and attributes."""

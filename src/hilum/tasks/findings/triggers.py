@@ -1,0 +1,161 @@
+"""Which of a sentence's condition words name a finding of their own."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hilum.terminology.anatomy import places
+from hilum.terminology.conditions import Condition, conditions
+from hilum.terminology.grammar import grammar
+from hilum.text.measurements import find_measurements
+from hilum.text.parse import Parse
+
+
+class Trigger(Struct, frozen=True, gc=False):
+    """Words `first` to `stop - 1`. `claim` is what a cue must reach, if not these: "nodes are not ENLARGED"."""
+
+    first: int
+    stop: int
+    condition: Condition
+    claim: tuple[int, int] | None = None
+
+
+_WEAK = ("generic", "neutral", "vague")
+_ADJECTIVES = ("adjective", "descriptor")
+
+
+def find_terms(parse: Parse) -> list[Trigger]:
+    """Every condition word, but those inside the name of a place ("cerebrospinal fluid")."""
+    terms = []
+    for first, stop, condition in parse.find(conditions()):
+        if condition is None:
+            continue
+        if condition.concept[0] == "*":
+            condition = replace(condition, concept=parse.words[first])
+        if condition.role == "named":
+            terms.append(Trigger(stop - 1, stop, condition))
+        elif not any(a <= first and stop <= b and b - a > stop - first for a, b, _ in parse.find(places())):
+            terms.append(Trigger(first, stop, condition))
+    return terms
+
+
+def find_triggers(parse: Parse) -> list[Trigger]:
+    """The words that name a finding or a symptom, in order."""
+    terms = find_terms(parse)
+    if all(term.condition.role == "noun" for term in terms) and len(terms) < 2:
+        return terms
+    terms = _without_repeats(parse.words, _with_diseased_nodes(parse, terms))
+    return [term for index, term in enumerate(terms) if _stands_alone(parse, terms, index)]
+
+
+def phrase_start(words: Sequence[str], first: int, floor: int = 0) -> int:
+    """Where the noun phrase that holds word `first` begins, after its article."""
+    stops, articles = grammar().stops, grammar().articles
+    while first > floor and words[first - 1] not in stops and words[first - 1] not in articles:
+        first -= 1
+    return first
+
+
+def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
+    """Keep a lymph node only if it is enlarged or diseased, and then drop the word that says so."""
+    nodes = [term for term in terms if term.condition.role == "node"]
+    if not nodes:
+        return terms
+    words, rules = parse.words, grammar()
+    others = [term for term in terms if term.condition.role != "node" and words[term.first] not in rules.diseased]
+    kept, spent = [], set()
+    for node in nodes:
+        low = max((term.stop for term in others + nodes if term.stop <= node.first), default=0)
+        high = min((term.first for term in others + nodes if term.first >= node.stop), default=len(words))
+        if high == node.stop < len(words):
+            continue  # "lymph node metastasis"
+        low = next((at + 1 for at in range(node.first - 1, low - 1, -1) if words[at] in rules.clause_ends), low)
+        high = next((at for at in range(node.stop, high) if words[at] in rules.clause_ends), high)
+        signs = [at for at in range(low, high) if words[at] in rules.diseased]
+        measured = any(low <= size.first < high and size.is_size for size in find_measurements(parse))
+        if signs or (measured and rules.harmless.isdisjoint(words[low:high])):
+            kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if signs and signs[0] > node.first else node)
+            spent.update(signs)
+    kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
+    return sorted(kept, key=lambda term: term.first)
+
+
+def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger]:
+    """Of two words that name one finding, as in "abscess formation" or "foci of calcification", keep the better."""
+    kept: list[Trigger] = []
+    for term in terms:
+        last = kept[-1] if kept else None
+        if last is None or last.condition.role in _ADJECTIVES or term.condition.role in _ADJECTIVES:
+            kept.append(term)
+            continue
+        between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
+        if not between and term.condition.role in _WEAK and last.condition.role not in _WEAK:
+            continue
+        if not between and (alike or last.condition.role in _WEAK):
+            kept[-1] = term
+        elif between[:1] == ["of"] and len(between) < 3 and last.condition.concept == "focus":
+            kept[-1] = last if alike else term
+        elif between == ["("] and last.condition.concept == term.condition.concept:
+            continue  # an abbreviation
+        else:
+            kept.append(term)
+    return kept
+
+
+def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
+    term, words, rules = terms[index], parse.words, grammar()
+    role = term.condition.role
+    if role in _ADJECTIVES:
+        return not _describes_next(words, terms, index) and not _describes_last(parse, terms, index)
+    if role in ("neutral", "vague"):
+        following = words[term.stop : term.stop + 2]
+        if following and following[0] not in rules.stops and following[0] not in rules.parts:
+            return words[term.first].endswith("ed") and not _is_normal(words, term)
+        return not _is_normal(words, term)
+    return True
+
+
+def _is_normal(words: Sequence[str], term: Trigger) -> bool:
+    rules = grammar()
+    start = phrase_start(words, term.first)
+    if start > 1 and words[start - 1] in rules.joints:
+        start = phrase_start(words, start - 2)  # "normal size and enhancement"
+    answer = (
+        words[term.stop + 1 : term.stop + 4] if not rules.copulas.isdisjoint(words[term.stop : term.stop + 1]) else []
+    )
+    return not rules.normal.isdisjoint([*words[start : term.first], *answer])
+
+
+def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> bool:
+    """Whether an adjective stands in the noun phrase of a later trigger: "calcified, irregular left lung nodule"."""
+    rules, term = grammar(), terms[index]
+    noun = next((later for later in terms[index + 1 :] if later.condition.role not in _ADJECTIVES), None)
+    if noun is None:
+        return False
+    start = phrase_start(words, term.first)
+    attributive = start == 0 or words[start - 1] not in rules.copulas and words[start - 1] != "not"
+    for at in range(term.stop, noun.first):
+        if words[at] in rules.articles:
+            return False
+        if words[at] in rules.stops:
+            after_adjective = at == term.stop or words[at - 1].endswith(("ed", "al", "ic", "ar", "ous", "ly"))
+            if not (attributive and after_adjective and words[at] in rules.joints):
+                return False
+    return True
+
+
+def _describes_last(parse: Parse, terms: list[Trigger], index: int) -> bool:
+    """Whether an adjective is said of an earlier trigger: "the nodule is calcified"."""
+    term, words, rules = terms[index], parse.words, grammar()
+    noun = next((last for last in reversed(terms[:index]) if last.condition.role not in _ADJECTIVES), None)
+    if noun is None:
+        return False
+    if term.condition.role == "descriptor":
+        return True
+    for first, stop, _ in parse.find(places()):
+        if first >= term.stop and phrase_start(words, first) <= term.stop + 2:
+            return False  # it has an object, or a noun
+        if first >= noun.stop and stop <= term.first and words[phrase_start(words, first) - 1] not in rules.locatives:
+            return False  # it has a subject
+    return True

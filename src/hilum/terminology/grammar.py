@@ -1,0 +1,67 @@
+"""The small words that tie a finding to its places and attributes. data/findings.toml explains each list."""
+
+from functools import cache
+
+from msgspec import Struct
+
+from hilum.terminology.anatomy import CATEGORIES, Place, Region
+from hilum.terminology.files import DATA, load
+from hilum.terminology.lexicon import Lexicon, expand
+from hilum.terminology.words import word_set
+
+Words = frozenset[str]
+
+
+class Grammar(Struct, frozen=True):
+    """Sets of stems, but for the last three fields. `stops` has every word that ends a noun phrase."""
+
+    locatives: Words
+    breaks: Words
+    clause_ends: Words
+    joints: Words
+    articles: Words
+    copulas: Words
+    verbs: Words
+    directions: Words
+    parts: Words
+    exams: Words
+    normal: Words
+    diseased: Words
+    harmless: Words
+    counts: Words
+    pronouns: Words
+    stops: Words
+    characteristics: Lexicon[bool]
+    nearby: Lexicon[bool]
+    usual: dict[str, list[Place]]
+    """By concept."""
+
+
+class _Usual(Struct, forbid_unknown_fields=True):
+    category: str
+    region: Region
+    concepts: str
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    characteristics: str
+    nearby: str
+    words: dict[str, str]
+    usual: list[_Usual]
+
+
+@cache
+def grammar() -> Grammar:
+    file = load(DATA / "findings.toml", _File)
+    words = {name: word_set(text) for name, text in file.words.items()}
+    usual: dict[str, list[Place]] = {}
+    for entry in file.usual:
+        for concept in expand(entry.concepts):
+            usual.setdefault(concept, []).append(Place(CATEGORIES[entry.category], entry.region))
+    return Grammar(
+        **words,
+        stops=words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"],
+        characteristics=Lexicon([(file.characteristics, True)]),
+        nearby=Lexicon([(file.nearby, True)]),
+        usual=usual,
+    )
