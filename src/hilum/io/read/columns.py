@@ -1,0 +1,109 @@
+"""Which columns hold the text, the id and the image. Files, JSON fields and data frames all follow these rules."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hilum.errors import HilumError
+from hilum.io.read.sections import OBSERVED, header_for
+from hilum.io.read.source import Source
+from hilum.io.read.text import squeeze_name
+
+Row = Sequence[Any]
+
+SAMPLE_ROWS = 50
+
+TEXT_NAMES = frozenset(
+    """text report reports reporttext reportbody reportcontent fullreport fulltext radiologyreport notetext resulttext
+    body content""".split()  # noqa: SIM905
+)
+# In order of preference.
+FIELD_NAMES = {
+    "id": """id reportid noteid accession accessionnumber accessionno accessionnum accessionid accno studyid examid uid
+        studyinstanceuid studyuid documentid docid recordid caseid""".split(),  # noqa: SIM905
+    "image": ["image", "imagepath", "imagefile", "images", "imagepaths", "pathtoimage", "dicompath"],
+    "patient_id": ["patientid", "subjectid", "mrn"],
+    "date": ["date", "studydate", "examdate", "reportdate"],
+    "modality": ["modality"],
+}
+_TEXT_WORD = re.compile("text|report|note|dictat|narrative")
+_SENTENCE = re.compile(r"[^\W\d]{2}[.!?](?:\s|$)")
+_WORD = re.compile(r"(?<!\S)[^\W\d_]{2}")
+
+
+def is_known(name: str) -> bool:
+    """Whether a column of this name has a meaning to Hilum."""
+    key = squeeze_name(name)
+    return key in TEXT_NAMES or header_for(key) is not None or any(key in names for names in FIELD_NAMES.values())
+
+
+def is_prose(cell: object) -> bool:
+    """Whether a cell reads like a report rather than a name, a code or an exam's title."""
+    if not isinstance(cell, str):
+        return False
+    words = len(_WORD.findall(cell, 0, 300))
+    return words >= 7 or (words >= 2 and _SENTENCE.search(cell, 0, 300) is not None)
+
+
+def prose_columns(width: int, sample: Sequence[Row]) -> list[int]:
+    """The columns in which at least a fifth of the filled cells are prose."""
+    columns = ([row[index] for row in sample if index < len(row) and row[index]] for index in range(width))
+    return [index for index, cells in enumerate(columns) if cells and sum(map(is_prose, cells)) * 5 >= len(cells)]
+
+
+def text_columns(names: Sequence[str], sample: Sequence[Row], source: Source) -> list[int]:
+    """The columns that make up the report: as named by the user, else by their names, else by what they hold."""
+    if source.options.text_columns:
+        return [named_column(name, names, source) for name in source.options.text_columns]
+    if found := text_columns_by_name(names, sample):
+        return found
+    prose = [index for index in prose_columns(len(names), sample) if not header_for(names[index])]
+    likely = [index for index in prose if _TEXT_WORD.search(names[index].lower())] or prose
+    if len(names) == 1 or len(likely) == 1:
+        return likely or [0]
+    raise HilumError(
+        f"{source.name}: cannot tell which column holds the report. The columns are {listed(names)}. "
+        "Name one or more with --text-column."
+    )
+
+
+def text_columns_by_name(names: Sequence[str], sample: Sequence[Row]) -> list[int]:
+    """One column named as the whole report, or those named as its sections; none if that is in doubt."""
+    whole = [index for index, name in enumerate(names) if squeeze_name(name) in TEXT_NAMES]
+    sections = [index for index, name in enumerate(names) if header_for(name)]
+    if not any(header_for(names[index]) in OBSERVED for index in sections):
+        sections = []
+    if len(whole) == 1 and squeeze_name(names[whole[0]]) == "text":
+        return whole
+    # A column called "report" may hold a number or a status, and one called "body" a part of the body.
+    prose = prose_columns(len(names), sample)
+    if written := [index for index in whole if index in prose]:
+        return written if len(written) == 1 else []
+    others = [index for index in prose if index not in sections and _TEXT_WORD.search(names[index].lower())]
+    if sections:
+        return [] if others and not set(sections).intersection(prose) else sections
+    return whole if len(whole) == 1 and not prose else []
+
+
+def field_column(field: str, names: Sequence[str]) -> int | None:
+    keys = [squeeze_name(name) for name in names]
+    return next((keys.index(key) for key in FIELD_NAMES[field] if key in keys), None)
+
+
+def find_column(wanted: str, names: Sequence[str]) -> int | None:
+    """The column of that name; failing that, of that name in another case or spacing."""
+    if wanted in names:
+        return names.index(wanted)
+    key = squeeze_name(wanted)
+    return next((index for index, name in enumerate(names) if key and squeeze_name(name) == key), None)
+
+
+def named_column(wanted: str, names: Sequence[str], source: Source) -> int:
+    if (index := find_column(wanted, names)) is None:
+        raise HilumError(f"{source.name} has no column {wanted!r}. The columns are {listed(names)}.")
+    return index
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names for a message. One that reads like a report is given by its number instead."""
+    return ", ".join(f"column {n}" if is_prose(name) else repr(name) for n, name in enumerate(names, 1))

@@ -1,0 +1,102 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import IO, Any
+
+from msgspec import structs
+
+from hilum.errors import HilumError
+from hilum.io.read.columns import SAMPLE_ROWS, find_column, listed, prose_columns, text_columns_by_name
+from hilum.io.read.grid import PlacedRow, find_header, is_blank, read_grid
+from hilum.io.read.limits import MAX_WORKBOOK_BYTES, Unreadable
+from hilum.io.read.source import Source
+from hilum.io.read.streams import Expansion
+from hilum.io.read.values import as_text
+from hilum.records import Report
+
+
+def is_workbook(file: IO[bytes]) -> bool:
+    """Whether a zip or an older Office file is a workbook. One that is too large to load is refused here."""
+    import zipfile
+
+    if not zipfile.is_zipfile(file):
+        file.seek(0)
+        return file.read(2) != b"PK"
+    with zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+    names = {member.filename for member in members}
+    if "word/document.xml" in names:
+        raise Unreadable("unsupported", "this is a Word document. Save it as plain text first")
+    if not names & {"xl/workbook.xml", "xl/workbook.bin"} and not names >= {"mimetype", "content.xml"}:
+        return False
+    size = sum(member.file_size for member in members)
+    if size > MAX_WORKBOOK_BYTES:
+        raise Unreadable("too_large", f"the workbook unpacks to over {MAX_WORKBOOK_BYTES // 10**9} GB. Save it as CSV")
+    expansion = Expansion()
+    with expansion.deeper():
+        expansion.counter()(sum(member.compress_size for member in members))
+        expansion.unpacked(size)
+    return True
+
+
+def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
+    """The sheet that the user named, or else the one that holds reports."""
+    import python_calamine
+
+    file.seek(0)
+    try:
+        workbook = python_calamine.CalamineWorkbook.from_filelike(file)
+    except python_calamine.CalamineError:
+        raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
+    name = _named_sheet(workbook.sheet_names, source)
+    sheet = workbook.get_sheet_by_name(name) if name else None
+    if sheet is None:
+        name, sheet = _report_sheet(workbook, source)
+    yield from read_grid(_rows(sheet), structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
+
+
+def _named_sheet(names: Sequence[str], source: Source) -> str | None:
+    if (wanted := source.options.sheet) is None:
+        return None
+    choices = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
+    if (name := choices.get(str(wanted).casefold())) is None:
+        raise HilumError(f"{source.name} has no sheet {wanted!r}. The sheets are {listed(names)}.")
+    return name
+
+
+def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
+    """The one sheet that holds reports. A cover or a legend beside it is no reason to ask; more reports are."""
+    sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+    ranks = {name: _likelihood(sheet, source) for name, sheet in sheets.items()}
+    best = max(ranks.values())
+    likely = [name for name, rank in ranks.items() if rank == best]
+    if len(likely) > 1 and best:
+        raise HilumError(f"{source.name}: sheets {listed(likely)} may each hold reports. Name one with --sheet.")
+    return likely[0], sheets[likely[0]]
+
+
+def _likelihood(sheet: Any, source: Source) -> int:
+    """3 for a sheet whose header names the report, 2 for one with prose, 1 for one with anything, else 0."""
+    rows = list(islice((row for _, row in _rows(sheet) if isinstance(row, list) and not is_blank(row)), SAMPLE_ROWS))
+    if not rows:
+        return 0
+    if (found := find_header(rows, source.options)) is not None:
+        names = [as_text(cell) for cell in rows[found]]
+        if wanted := source.options.text_columns:
+            if all(find_column(name, names) is not None for name in wanted):
+                return 3
+        elif text_columns_by_name(names, rows[found + 1 :]):
+            return 3
+    return 2 if prose_columns(len(rows[0]), rows) else 1
+
+
+def _rows(sheet: Any) -> Iterator[PlacedRow]:
+    if sheet.height:
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            yield number, [_cell(cell) for cell in row]
+
+
+def _cell(cell: object) -> object:
+    """Excel has one kind of number, so a whole one is given as an integer while it is exact."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell

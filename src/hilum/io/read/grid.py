@@ -1,0 +1,115 @@
+"""Rows as people lay them out in CSV files and sheets: titles above, blank rows between, or no header at all."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from msgspec import structs
+
+from hilum.io.read.columns import SAMPLE_ROWS, Row, find_column, is_known, is_prose, prose_columns
+from hilum.io.read.layout import Layout
+from hilum.io.read.limits import Unreadable
+from hilum.io.read.options import ReadOptions
+from hilum.io.read.source import Source
+from hilum.io.read.values import as_text
+from hilum.records import Report
+
+PlacedRow = tuple[int, Row | Unreadable]
+"""A line or row number, with the cells there or the reason why there are none."""
+
+_TITLE_ROWS = 20
+_NAME = re.compile(r"(?=.*[^\W\d])(?!\w{0,3}[-_]?\d+$)[^\r\n]{1,80}")
+_LONE_NAME = re.compile(r"\w+_\w+|(?:\w+ ){0,2}(?:report|text|note|dictation)s?", re.IGNORECASE)
+
+
+def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[Report]:
+    """The reports of a table whose positions are counted in `unit`s: lines or rows."""
+    rows = (placed for placed in rows if isinstance(placed[1], Unreadable) or not is_blank(placed[1]))
+    head = list(islice(rows, SAMPLE_ROWS))
+    sample = [(place, row) for place, row in head if not isinstance(row, Unreadable)]
+    if not head:
+        raise Unreadable("empty", "the table is empty")
+    cells = [row for _, row in sample]
+    if (found := find_header(cells, source.options)) is None:
+        header, names = None, _numbered_names(cells)
+    else:
+        header, cells = cells[found], cells[found + 1 :]
+        names = [as_text(cell).strip().lstrip("\ufeff") for cell in header]
+        head = [(place, row) for place, row in head if place > sample[found][0] or isinstance(row, Unreadable)]
+    unnamed = {index: f"column {index + 1}" for index, name in enumerate(names) if not name}
+    layout = Layout.of_table([unnamed.get(index, name) for index, name in enumerate(names)], cells, source)
+
+    # Files that were joined end to end repeat their header.
+    body = ((place, row) for place, row in chain(head, rows) if row != header)
+    for number, (place, row) in enumerate(body, 1):
+        if not isinstance(row, Unreadable) and len(row) != len(names):
+            row = _fitted(row, len(names), layout)
+        if isinstance(row, Unreadable):
+            yield source.failed(row, f"{unit} {place}", source.numbered(number))
+            continue
+        report = layout.report(row, number, unit, place)
+        yield _without_blanks(report, list(unnamed.values())) if unnamed else report
+
+
+def is_blank(row: Row) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
+    """Which of a table's first rows, none of them blank, names its columns."""
+    filled = [[as_text(cell).strip() for cell in row if not is_blank([cell])] for row in rows]
+    width = usual_width([len(cells) for cells in filled])
+    scores = {}
+    for index, cells in enumerate(filled[:_TITLE_ROWS]):
+        # Titles and notes are narrower than the table. A full row of data ends the search.
+        is_full = len(cells) >= width
+        if _are_names(cells) and (len(cells) > 1 or is_full) and (known := known_names(cells, options)):
+            scores[index] = (known, len(cells))
+        elif is_full and any(map(is_prose, cells)) and (scores or cells[-1].endswith(".")):
+            break
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    for index, cells in enumerate(filled[:_TITLE_ROWS]):
+        if len(cells) >= width:
+            # "Normal" may be a whole report, so a lone cell is a header only if nothing but a header reads so.
+            return index if _are_names(cells) and (len(cells) > 1 or _LONE_NAME.fullmatch(cells[0])) else None
+    return None
+
+
+def known_names(cells: Sequence[str], options: ReadOptions) -> int:
+    """How many of the cells are names that Hilum knows or that the user gave."""
+    given = [name for name in (*options.text_columns, options.id_column, options.image_column) if name]
+    return sum(is_known(cell) or find_column(cell, given) is not None for cell in cells)
+
+
+def usual_width(widths: Sequence[int]) -> int:
+    """The most common of the widths; of two that are as common, the greater."""
+    return max(set(widths), key=lambda width: (widths.count(width), width), default=1)
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    """Whether a row could be a header. One that holds a known name may also have a year or a question for a name."""
+    odd = [cell for cell in cells if not _NAME.fullmatch(cell) or is_prose(cell) or cell.endswith(".")]
+    return not odd or sum(map(is_known, cells)) >= 2
+
+
+def _numbered_names(rows: Sequence[Row]) -> list[str]:
+    """Names for a table without a header. Of two columns, the one before the report is its id."""
+    width = usual_width([len(row) for row in rows])
+    if width == 2 and prose_columns(width, rows) == [1]:
+        return ["id", "column 2"]
+    return [f"column {number}" for number in range(1, width + 1)]
+
+
+def _fitted(row: Row, width: int, layout: Layout) -> Row | Unreadable:
+    """A row of another width than the header's, if only blank cells at its end make the difference."""
+    if len(row) > layout.last_text_column and is_blank(row[width:]):
+        return [*row[:width], *[""] * (width - len(row))]
+    cause = f"the row has {len(row)} cell(s) and the table {width}. Text with a separator or line break needs quotes"
+    return Unreadable("malformed", cause)
+
+
+def _without_blanks(report: Report, unnamed: Sequence[str]) -> Report:
+    """Drop the blank cells of columns that have no name, which are a sheet's margins."""
+    kept = {name: value for name, value in report.metadata.items() if name not in unnamed or not is_blank([value])}
+    return structs.replace(report, metadata=kept)

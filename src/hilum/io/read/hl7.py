@@ -1,0 +1,209 @@
+"""HL7 v2 result messages (ORU): one report for each order."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+from msgspec import Struct
+
+from hilum.io.read.attachments import attachment_text
+from hilum.io.read.hl7_syntax import Segment, Syntax, messages, parse
+from hilum.io.read.limits import Unreadable, check_size
+from hilum.io.read.sections import header_for, join_sections
+from hilum.io.read.source import Source
+from hilum.io.read.values import iso_date
+from hilum.records import Report
+
+_TEXT_TYPES = ("TX", "FT", "ST", "")
+_DELETED = ("D", "W")
+_PRECEDENCE = {"P": 0, "R": 0, "S": 0, "C": 2}  # any other status, such as F, is 1
+_STATUS = {"F": "final", "C": "corrected", "P": "preliminary", "R": "preliminary", "A": "partial", "S": "partial"}
+
+
+class _Order(Struct):
+    """An OBR segment, with the patient and ORC above it and the OBX and NTE segments below it."""
+
+    patient: Segment
+    common: Segment
+    request: Segment
+    results: list[Segment]
+
+
+class _Line(Struct, frozen=True, gc=False):
+    """The text of one OBX or NTE. `observation` is OBX-3 and OBX-4, by which a correction names what it corrects."""
+
+    number: str
+    observation: tuple[str, str]
+    status: str
+    text: str
+
+
+def read_hl7(chunks: Iterable[str], source: Source) -> Iterator[Report]:
+    number = count = 0
+    for count, (line, message) in enumerate(messages(chunks), 1):
+        position = f"message {count} (line {line})"
+        try:
+            syntax, segments = parse(message)
+            orders = _orders(syntax, segments)
+        except Unreadable as problem:
+            number += 1
+            yield source.failed(problem, position, source.numbered(number))
+            continue
+        control_id = syntax.part(segments[0], 9)
+        for index, order in enumerate(orders, 1):
+            number += 1
+            fallback = f"{control_id}-{index}" if control_id and len(orders) > 1 else control_id
+            id = _order_number(syntax, order) or fallback or source.numbered(number)
+            try:
+                yield _report(syntax, order, id, control_id)
+            except Unreadable as problem:
+                yield source.failed(problem, position, id)
+    if not count:
+        raise Unreadable("empty", "the file holds no message")
+
+
+def _orders(syntax: Syntax, segments: Sequence[Segment]) -> list[_Order]:
+    kind = syntax.part(segments[0], 8)
+    if re.fullmatch("[A-Z]{3}", kind) and kind not in ("ORU", "MDM", "ORF", "OUL"):
+        raise Unreadable("no_text", f"the message is of type {kind}, and not a result (ORU)")
+    orders: list[_Order] = []
+    patient: Segment = []
+    common: Segment = []
+    order = None
+    for segment in segments:
+        name = segment[0]
+        if name == "OBX" or (name == "NTE" and order):
+            if order is None:
+                orders.append(order := _Order(patient, common, [], []))
+            order.results.append(segment)
+        elif name == "OBR":
+            orders.append(order := _Order(patient, common, segment, []))
+            common = []
+        elif name == "ORC":
+            common = segment
+        elif name == "PID":
+            patient, order = segment, None
+    if not orders:
+        raise Unreadable("malformed", "the message has no OBR or OBX segment")
+    return orders
+
+
+def _order_number(syntax: Syntax, order: _Order) -> str:
+    """The filler's number, which is usually the accession number; else the placer's."""
+    request, common = order.request, order.common
+    return syntax.part(request, 3) or syntax.part(common, 3) or syntax.part(request, 2) or syntax.part(common, 2)
+
+
+def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
+    request = order.request
+    if (code := syntax.part(request, 25)) in ("X", *_DELETED):
+        raise Unreadable("withdrawn", "the order was cancelled or its result deleted")
+    lines, values = _lines(syntax, order.results)
+    if not lines:
+        raise Unreadable("no_text", "the order has no OBX segment with text; it may be attached as a PDF, or linked")
+    statuses = {line.status for line in lines}
+    current = _current(lines) if len(statuses) > 1 or not statuses.isdisjoint(_DELETED) else lines
+    if not current:
+        raise Unreadable("withdrawn", "the result was deleted or marked as wrong")
+    text = _text(current)
+    check_size(text)
+    status = _STATUS.get(code) or _STATUS.get("C" if "C" in statuses else current[0].status)
+    warnings = []
+    if len(current) < len(lines):
+        warnings.append(f"{len(lines) - len(current)} OBX segment(s) were left out as corrected, deleted or wrong.")
+    if status in ("preliminary", "partial"):
+        warnings.append(f"The report is not final: its status is {status}.")
+    exam = syntax.part(request, 4, 2) or syntax.part(request, 4)
+    metadata = {"status": status, "exam": exam, "message_id": control_id, "observations": values}
+    return Report(
+        id,
+        text,
+        patient_id=syntax.part(order.patient, 3) or syntax.part(order.patient, 2) or None,
+        date=iso_date(syntax.part(request, 7) or syntax.part(request, 22)),
+        modality=None if (service := syntax.part(request, 24)) in ("", "RAD") else service,
+        metadata={name: value for name, value in metadata.items() if value},
+        warnings=warnings or (),
+    )
+
+
+def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[_Line], dict[str, str]]:
+    """An order's text, and its numeric and coded observations by name."""
+    lines: list[_Line] = []
+    notes: list[_Line] = []
+    attached: list[Segment] = []
+    values = {}
+    for segment in results:
+        name, number, kind, observation, sub_id, value, units, *_, status = (segment + [""] * 11)[:12]
+        if name == "NTE":
+            # A note on a result goes with it. A note on the order is the report only if there is no other.
+            about = lines[-1] if lines else _Line("", ("", ""), "", "")
+            (lines or notes).append(_Line("", about.observation, about.status, syntax.text(observation)))
+        elif kind in _TEXT_TYPES:
+            if kind != "ST" and len(units) > 1:
+                raise Unreadable(
+                    "malformed", f"the text of an OBX segment holds a bare {syntax.field!r}, which cuts it"
+                )
+            lines.append(_Line(number, (observation, sub_id), status.strip(), syntax.text(value)))
+        elif kind == "ED":
+            attached.append(segment)
+        elif kind != "RP" and status not in _DELETED:
+            reading = syntax.part(segment, 5, 2) if kind in ("CE", "CWE", "CNE") else ""
+            reading = reading or f"{syntax.text(value)} {syntax.part(segment, 6)}".strip()
+            values[syntax.part(segment, 3, 2) or syntax.part(segment, 3)] = reading
+    if attached and not any(line.text.strip() for line in lines):
+        return [line for segment in attached if (line := _attachment(syntax, segment))], values
+    return lines or notes, values
+
+
+def _attachment(syntax: Syntax, segment: Segment) -> _Line | None:
+    """An encapsulated document (source^type^subtype^encoding^data), if it is text."""
+    kind, subtype, encoding, data = (syntax.part(segment, 5, component) for component in range(2, 6))
+    if subtype.lower() not in ("plain", "txt", "text", "html") and (subtype or not kind.lower().startswith("text")):
+        return None
+    if encoding.lower() == "base64":
+        data = attachment_text(data, f"{kind}/{subtype}".lower())
+    elif encoding.upper() != "A":
+        return None
+    return _Line(segment[1], (segment[3], segment[4]), syntax.part(segment, 11), data)
+
+
+def _current(lines: Sequence[_Line]) -> list[_Line]:
+    """The lines that stand, once later ones have replaced or deleted earlier ones of the same observation.
+
+    Many senders give every line of a report the same observation, and mark only the changed line as corrected. So a
+    line replaces one with its own number; or all earlier ones, where the new version is as long or has a sub-id.
+    """
+    observations: dict[tuple[str, str], list[int]] = {}
+    for index, line in enumerate(lines):
+        observations.setdefault(line.observation, []).append(index)
+    gone = {index for index, line in enumerate(lines) if line.status in _DELETED}
+    for (_, sub_id), indexes in observations.items():
+        deletions = [lines[index] for index in indexes if index in gone]
+        numbers, texts = {line.number for line in deletions if line.number}, {line.text for line in deletions}
+        blanks_all = lines[indexes[-1]].status in _DELETED and not lines[indexes[-1]].text
+        last_deletion = max((index for index in indexes if index in gone), default=-1)
+        earlier = (index for index in indexes if index < last_deletion)
+        gone.update(i for i in earlier if blanks_all or lines[i].number in numbers or lines[i].text in texts)
+
+        ranks = {index: _PRECEDENCE.get(lines[index].status, 1) for index in indexes if index not in gone}
+        best = max(ranks.values(), default=0)
+        newer = [index for index, rank in ranks.items() if rank == best]
+        older = [index for index, rank in ranks.items() if rank < best]
+        numbers = {lines[index].number for index in newer if lines[index].number}
+        renumbered = [index for index in older if lines[index].number in numbers]
+        follows = bool(older) and older[-1] < newer[0]
+        gone.update(older if follows and (len(newer) >= len(older) or (sub_id and not renumbered)) else renumbered)
+    return [line for index, line in enumerate(lines) if index not in gone]
+
+
+def _text(lines: Sequence[_Line]) -> str:
+    """The lines as written. Where OBX-3 alone tells the sections apart, each gets its header."""
+    sections = groupby(lines, lambda line: _header(line.observation[0]))
+    parts = [(header, "\n".join(line.text for line in section)) for header, section in sections]
+    return parts[0][1] if len(parts) == 1 else join_sections(parts)
+
+
+@lru_cache(256)
+def _header(observation: str) -> str | None:
+    return next(filter(None, map(header_for, re.split(r"[^\w -]", observation))), None)

@@ -1,0 +1,111 @@
+"""A row of cells to a report."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hilum.io.read.columns import Row, field_column, named_column, text_columns
+from hilum.io.read.decode import decode
+from hilum.io.read.images import best_image
+from hilum.io.read.limits import Unreadable, check_size
+from hilum.io.read.sections import header_for, join_sections
+from hilum.io.read.source import Source
+from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import as_text, plain
+from hilum.records import Report
+
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+
+
+class Layout:
+    """The meaning of each column of one table. A column with no other use becomes metadata."""
+
+    def __init__(self, names: Sequence[str], text: Sequence[int], chosen: dict[str, int | None], source: Source):
+        """`text` are the report's columns, and `chosen` those that the user named for the id and the image."""
+        self.source = source
+        self._text = [(header_for(names[index]), index) for index in text]
+        self.id_column, self._image, self._patient, self._date, self._modality = (
+            chosen.get(field, field_column(field, names)) for field in ("id", "image", "patient_id", "date", "modality")
+        )
+        # A column such as "MRN" fills a field and is also kept under the name that its user knows.
+        fields = {self._patient: "patientid", self._date: "date", self._modality: "modality"}
+        self._metadata = [
+            (name, index)
+            for index, name in enumerate(_distinct(names))
+            if index not in (*text, self.id_column, self._image) and squeeze_name(name) != fields.get(index)
+        ]
+
+    @classmethod
+    def of_table(cls, names: Sequence[str], sample: Sequence[Row], source: Source) -> "Layout":
+        """The layout of a table with these columns and first rows; a `HilumError` if it is ambiguous."""
+        chosen = {field: named_column(name, names, source) for field, name in named_fields(source).items()}
+        return cls(names, text_columns(names, sample, source), dict(chosen), source)
+
+    @property
+    def last_text_column(self) -> int:
+        return max(index for _, index in self._text)
+
+    def report(self, row: Row, number: int, unit: str, position: int) -> Report:
+        """The `number`th record of the table, which stands at, say, "line" 7."""
+        id, warnings = self._id(row, number)
+        try:
+            text = self._report_text(row)
+            check_size(text)
+            metadata = {name: cell if type(cell := row[i]) is str else plain(cell) for name, i in self._metadata}
+        except Unreadable as problem:
+            return self.source.failed(problem, f"{unit} {position}", id)
+        image = None if self._image is None else self._image_path(row[self._image])
+        patient_id, date, modality = _field(row, self._patient), _field(row, self._date), _field(row, self._modality)
+        return Report(id, text, image, patient_id, date, modality, metadata, warnings)
+
+    def _id(self, row: Row, number: int) -> tuple[str, tuple[str, ...]]:
+        if self.id_column is None:
+            return self.source.numbered(number), ()
+        cell = row[self.id_column]
+        if not (id := as_text(cell).strip()):
+            return self.source.numbered(number), ("The id is blank, so the report's position stands for it.",)
+        if (isinstance(cell, float) and abs(cell) >= 1e15) or ("+" in id and _ROUNDED_ID.fullmatch(id)):
+            return id, ("The id has lost digits, because it was stored as a number.",)
+        if id.startswith('="') and id.endswith('"'):  # how exports keep leading zeros from Excel
+            id = id[2:-1]
+        return id, ()
+
+    def _report_text(self, row: Row) -> str:
+        if len(self._text) == 1:
+            return self._cell_text(row[self._text[0][1]])
+        return join_sections((header, self._cell_text(row[index])) for header, index in self._text)
+
+    def _cell_text(self, cell: object) -> str:
+        if isinstance(cell, str):
+            return cell
+        if isinstance(cell, bytes):
+            return decode(cell, self.source.options.encoding)
+        value = plain(cell)
+        if value is None:
+            return ""
+        if isinstance(value, list) and all(isinstance(line, str) for line in value):
+            return "\n".join(value)
+        raise Unreadable("malformed", f"the report is a value of type {type(value).__name__}, not text")
+
+    def _image_path(self, cell: Any) -> str | None:
+        value = plain(cell)
+        paths = map(as_text, value) if isinstance(value, list) else re.split("[;|]", as_text(value))
+        return best_image([self.source.image_path(path.strip()) for path in paths if path.strip()])
+
+
+def named_fields(source: Source) -> dict[str, str]:
+    """The columns that the user named, by the field that each fills."""
+    named = {"id": source.options.id_column, "image": source.options.image_column}
+    return {field: name for field, name in named.items() if name}
+
+
+def _field(row: Row, index: int | None) -> str | None:
+    return None if index is None else as_text(row[index]).strip() or None
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Names for metadata: a repeated one gets its column's number, so that no value replaces another."""
+    distinct: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        distinct[f"{name} ({number})" if name in distinct else name] = None
+    return list(distinct)

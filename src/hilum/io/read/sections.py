@@ -1,0 +1,46 @@
+"""Reports that arrive in parts: one column, segment or element for each section."""
+
+import re
+from collections.abc import Iterable
+
+from hilum.io.read.text import squeeze_name
+
+# Each header, with the column names, HL7 suffixes and LOINC codes that stand for it.
+_NAMES = {
+    "EXAMINATION": "examination",
+    "INDICATION": "indication indications clinicalindication reasonforexam reasonforstudy 18785-6",
+    "HISTORY": "history clinicalhistory clinicalinformation clinicaldetails 11329-0 55752-0",
+    "TECHNIQUE": "technique 55111-9",
+    "COMPARISON": "comparison comparisons 18834-2",
+    "FINDINGS": "findings finding findingstext reportfindings sectionfindings narrative 18782-3 59776-5",
+    "IMPRESSION": """impression impressions impressiontext reportimpression sectionimpression conclusion conclusions
+        imp 19005-8 55110-1""",
+    "RECOMMENDATION": "recommendation recommendations 18783-1",
+    "ADDENDUM": "addendum addenda adt 55107-7",
+}
+_HEADERS = {squeeze_name(name): header for header, names in _NAMES.items() for name in names.split()}
+_OWN_HEADER = re.compile(r"\s*([A-Za-z ]{3,30}?) *(?::|[\r\n])")
+
+OBSERVED = ("FINDINGS", "IMPRESSION")
+
+
+def header_for(name: str) -> str | None:
+    return _HEADERS.get(squeeze_name(name))
+
+
+def join_sections(parts: Iterable[tuple[str | None, str]]) -> str:
+    """The parts that are not blank, one to a line, each under its header unless it begins with its own.
+
+    A part with no header that follows one with a header is called findings, lest it pass for more of an indication.
+    """
+    joined: list[str] = []
+    previous = None
+    for header, text in parts:
+        if not text or text.isspace():
+            continue
+        header = header or (previous and "FINDINGS")
+        if header and header != previous and not ((own := _OWN_HEADER.match(text)) and header_for(own[1]) == header):
+            text = f"{header}: {text}"
+        joined.append(text)
+        previous = header
+    return "\n".join(joined)
