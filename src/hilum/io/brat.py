@@ -9,9 +9,11 @@ from typing import Any, get_args
 from urllib.parse import quote, unquote
 
 from hilum.errors import HilumError
+from hilum.io.read.decode import decode
+from hilum.io.read.limits import Unreadable
 from hilum.records import Analysis, Anatomy, Assertion, FindingType, Node, Size, Span, Trend
 from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
-from hilum.terminology.station_names import GROUPS
+from hilum.terminology.stations import station_names
 
 Fields = dict[str, Any]
 
@@ -22,7 +24,7 @@ _ATTRIBUTES = {
     "Trend": ("<EVENT>", get_args(Trend)),
     "Anatomy_Parent": ("Anatomy", sorted({category.parent for category in CATEGORIES.values()})),
     "Anatomy_Child": ("Anatomy", sorted({category.child for category in CATEGORIES.values()})),
-    "Station": (_NODE, list(GROUPS)),
+    "Station": (_NODE, station_names()),
 }
 _ENTITY = re.compile(r"(T\d+)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
 _EVENT = re.compile(r"(E\d+)\t(\S+:[TE]\d+(?: +\S+:[TE]\d+)*)\s*")
@@ -192,6 +194,6 @@ def _conventions(text: str) -> Iterator[Callable[[int], int]]:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise HilumError(f"{path} is not text in UTF-8.") from None
+        return decode(path.read_bytes())
+    except Unreadable:
+        raise HilumError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.") from None

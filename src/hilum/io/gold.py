@@ -11,7 +11,7 @@ from hilum.errors import HilumError
 from hilum.io.brat import read_brat, read_text
 from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Assertion, Node, Section, Size, Span
 from hilum.terminology.anatomy import CATEGORIES
-from hilum.terminology.station_names import GROUPS
+from hilum.terminology.stations import group_of, station_names
 
 _FIELDS = frozenset(Analysis.__struct_fields__)
 
@@ -84,10 +84,10 @@ def _faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
         if f"{place.parent}/{place.child}" not in CATEGORIES:
             yield f"unknown anatomy category {place.parent!r} with child {place.child!r}"
     for node in record.nodes or ():
-        if node.station not in GROUPS:
-            yield f"unknown station {node.station!r}. The stations are {', '.join(GROUPS)}"
-        elif node.group not in (None, GROUPS[node.station]):
-            yield f"the group of {node.station} is {GROUPS[node.station]}, not {node.group!r}"
+        if node.station not in station_names():
+            yield f"unknown station {node.station!r}. The stations are {', '.join(station_names())}"
+        elif node.group not in (None, group_of(node.station)):
+            yield f"the group of {node.station} is {group_of(node.station)}, not {node.group!r}"
     for section in record.sections:
         if not 0 <= section.start <= section.end <= len(record.text):
             yield _outside("section", section, record)

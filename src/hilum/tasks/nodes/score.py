@@ -8,7 +8,7 @@ from hilum.metrics.classification import count, precision_recall_f1
 from hilum.metrics.scores import Key, Mistake, Scores
 from hilum.metrics.spans import align
 from hilum.records import Analysis, Node
-from hilum.terminology.station_names import GROUPS, NOT_A_NODE
+from hilum.terminology.stations import NOT_A_NODE, group_of
 
 HEADLINE: Key = ("fine", "weighted", "f1")
 
@@ -65,7 +65,7 @@ def _count_spans(
         stations = truth.station if truth else None, answer.station if answer else None
         if not count(tally, "fine", *stations):
             yield Mistake(record.id, "fine", *stations, node.start, node.end)
-        count(tally, "coarse", *(station and GROUPS[station] for station in stations))
+        count(tally, "coarse", *(station and group_of(station) for station in stations))
         if assertions and truth and answer and not count(tally, "assertion", truth.assertion, answer.assertion):
             yield Mistake(record.id, "assertion", truth.assertion, answer.assertion, node.start, node.end)
 
@@ -79,7 +79,7 @@ def _count_sets(
         - {(NOT_A_NODE, "denied"), (NOT_A_NODE, "affirmed")}
         for nodes in (wanted, given)
     ]
-    coarse = [{(GROUPS[station], stance) for station, stance in side} for side in fine]
+    coarse = [{(group_of(station), stance) for station, stance in side} for side in fine]
     for table, sides in (("fine", fine), ("coarse", coarse)):
         for item in sorted(sides[0] | sides[1]):
             if not count(tally, table, *(item[0] if item in side else None for side in sides)) and table == "fine":

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from hilum.cli.evaluate import evaluate
+from hilum.errors import HilumError
+
+GOLD = [
+    {"id": "a", "text": "Small left pneumothorax.", "labels": {"Pneumothorax": "present"}},
+    {"id": "b", "text": "There is pulmonary edema.", "labels": {"Edema": "possible"}},
+]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = typer.Typer()
+    app.command()(evaluate)
+
+    def invoke(arguments, **files):
+        for name, records in ({"gold": GOLD} | files).items():
+            (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+        return CliRunner().invoke(app, ["gold.jsonl", "--resamples", "20", *arguments.split()], catch_exceptions=False)
+
+    return invoke
+
+
+def test_scores_the_tasks_that_the_gold_judges(run, tmp_path):
+    assert "Headline: label micro f1 0.500" in run("-o result.json --errors errors.txt").stdout
+    result = json.loads((tmp_path / "result.json").read_text())
+    assert list(result) == ["labels"]
+    assert result["labels"]["tables"]["label"]["Pneumothorax"]["f1"] == {"value": 1, "interval": [1, 1]}
+    assert "Edema: possible" in (errors := (tmp_path / "errors.txt").read_text(encoding="utf-8"))
+    assert "edema»" in errors
+
+
+def test_saved_predictions_are_matched_by_id_and_compared_with_the_rules(run):
+    result = json.loads(run("--json --predictions saved.jsonl --compare rules", saved=GOLD[::-1]).stdout)
+    headline = result["labels"]["headline"]
+    assert (headline["value"], headline["compared"], headline["p"]) == (1, 0.5, 1)
+
+
+def test_reports_with_no_other_gold_are_scored_on_their_own_impression(run):
+    gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: Small left pneumothorax."}]
+    assert "Headline: overlap ROUGE-2 score 100.0" in run("", gold=gold).stdout
+
+
+def test_predictions_can_be_saved_as_brat(run, tmp_path):
+    run("--brat out", gold=[{"id": "a", "text": "A liver cyst.", "findings": []}])
+    assert "T1\tLesion 8 12\tcyst\n" in (tmp_path / "out" / "a.ann").read_text()
+
+
+def test_a_failed_report_gives_status_1(run):
+    result = run("", gold=[*GOLD, {"id": "c", "text": " ", "labels": {}}])
+    assert (result.exit_code, "Record 'c' failed" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "saved", "cause"),
+    [
+        ("--predictions saved.jsonl", GOLD[:1], "lacks 1 of the gold's records, first 'b'"),
+        ("--predictions saved.jsonl", [GOLD[0], GOLD[1] | {"text": "Other."}], "'b': the text is not the gold's"),
+        ("--predictions saved.jsonl", [{"id": r["id"], "text": r["text"]} for r in GOLD], "have no labels"),
+        ("--tasks nodes", [], "nothing to score for nodes"),
+        ("-o saved.jsonl", [], "--overwrite"),
+        ("-o gold.jsonl --overwrite", [], "also an input"),
+    ],
+)
+def test_refusals(run, arguments, saved, cause):
+    with pytest.raises(HilumError, match=cause):
+        run(arguments, saved=saved)
