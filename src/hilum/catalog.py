@@ -1,7 +1,8 @@
 """Every annotator by task and name. None is imported until it is asked for."""
 
 from importlib import import_module
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from hilum.errors import HilumError, require
 from hilum.tasks import Annotator
@@ -15,26 +16,70 @@ class Entry(NamedTuple):
     """As "module:class"."""
     extra: str | None = None
 
-    def load(self) -> type:
+    def load(self) -> Any:
         module, _, name = self.path.partition(":")
-        found: type = getattr(require(module, self.extra) if self.extra else import_module(module), name)
-        return found
+        return getattr(require(module, self.extra) if self.extra else import_module(module), name)
 
 
 BUILT_IN = {
     "labels-rules": Entry("labels", "hilum.tasks.labels.rules:LabelRules"),
     "findings-rules": Entry("findings", "hilum.tasks.findings.rules:FindingRules"),
     "nodes-rules": Entry("nodes", "hilum.tasks.nodes.rules:NodeRules"),
+    "nodes-paper-sentences": Entry("nodes", "hilum.tasks.nodes.paper:PaperSentenceRules"),
+    "nodes-nearest-keyword": Entry("nodes", "hilum.tasks.nodes.paper:NearestKeyword"),
     "impression-rules": Entry("impression", "hilum.tasks.impression.rules:ImpressionRules"),
 }
 """Annotators that need no training. `--model` takes these names too."""
 
+TRAINED = {
+    "mspert": Entry("findings", "hilum.tasks.findings.learned.mspert:MSpERT", "models"),
+    "findings-tagger": Entry("findings", "hilum.tasks.findings.learned.tagger:Tagger", "models"),
+}
+"""The architectures that recipes and model directories name. Each is a `LearnedModel`."""
+
 
 def choose_annotators(tasks: tuple[str, ...], models: tuple[str, ...]) -> dict[str, Annotator]:
-    """The annotator of each task: its rules, unless one of `models` serves it."""
-    chosen: dict[str, Annotator] = {}
+    """The annotator of each task: its rules, the one of `models` that serves it, or an ensemble of several."""
+    chosen: dict[str, list[str]] = {task: [] for task in tasks}
     for model in models:
-        if model not in BUILT_IN:
-            raise HilumError(f"Unknown model {model!r}. The built-in ones are {', '.join(BUILT_IN)}.")
-        chosen[BUILT_IN[model].task] = BUILT_IN[model].load()()
-    return {task: chosen.get(task) or BUILT_IN[f"{task}-rules"].load()() for task in tasks}
+        if (task := task_of(model)) not in chosen:
+            raise HilumError(f"The model {model} serves the task {task}, which was not asked for. Add it to --tasks.")
+        chosen[task].append(model)
+    return {task: _together(task, names or [f"{task}-rules"]) for task, names in chosen.items()}
+
+
+def task_of(model: str) -> str:
+    """The task that a built-in name, a model directory or a Hugging Face name serves."""
+    return (BUILT_IN[model] if model in BUILT_IN else _trained(model)[0]).task
+
+
+def load_model(model: str, fast: bool = True) -> Annotator:
+    """Without `fast`, a trained model runs in PyTorch even if it has a fast form."""
+    annotator: Annotator
+    if model in BUILT_IN:
+        annotator = BUILT_IN[model].load()()
+    else:
+        entry, directory, manifest = _trained(model)
+        annotator = require("hilum.nn.storage", "models").load_network(entry.load(), directory, manifest, fast)
+        annotator.name = manifest.name
+    return annotator
+
+
+def _together(task: str, models: list[str]) -> Annotator:
+    if len(models) == 1:
+        return load_model(models[0])
+    from hilum.tasks.ensemble import Ensemble
+
+    return Ensemble(task, [load_model(model) for model in models])
+
+
+def _trained(model: str) -> tuple[Entry, Path, Any]:
+    from hilum.nn.directory import find_model, read_manifest
+
+    if "/" not in model and not Path(model).exists():
+        raise HilumError(f"Unknown model {model!r}. Give a model directory, or one of {', '.join(BUILT_IN)}.")
+    directory = find_model(model)
+    manifest = read_manifest(directory)
+    if manifest.architecture not in TRAINED:
+        raise HilumError(f"{model} holds a {manifest.architecture!r} model, which this version of Hilum does not have.")
+    return TRAINED[manifest.architecture], directory, manifest

@@ -1,0 +1,1 @@
+"""What every learned model shares, whatever its task: the trainer, model directories, devices and encoders."""

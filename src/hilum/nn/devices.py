@@ -1,0 +1,15 @@
+"""Where networks run, and in what precision."""
+
+import torch
+
+
+def best_device() -> torch.device:
+    """The GPU, if PyTorch sees one. An empty CUDA_VISIBLE_DEVICES hides it."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bf16 is in the hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

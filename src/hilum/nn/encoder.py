@@ -1,0 +1,124 @@
+"""A BERT-like encoder with its tokenizer, in PyTorch or in CTranslate2's int8. Both forms have one interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+from tokenizers import Encoding, Tokenizer
+from torch.nn.utils.rnn import pad_sequence
+
+from hilum.errors import HilumError
+from hilum.nn.batching import windows
+from hilum.nn.directory import HUB_NAME
+from hilum.nn.network import FAST, Backbone, Saved
+
+FOLDER = "encoder"
+_CONVERTIBLE = ("bert", "distilbert")
+
+
+class Encoder(Backbone):
+    """`checkpoint` is a folder or a Hugging Face name. Each of `new_tokens` is read as one piece, like "$BMK$"."""
+
+    def __init__(self, checkpoint: str, saved: Saved | None = None, new_tokens: Sequence[str] = ()) -> None:
+        super().__init__()
+        self.network: Any = None
+        self.fast: Any = None
+        if saved and saved.fast:
+            import ctranslate2
+
+            path = str(saved.directory / FAST / FOLDER)
+            self.fast = ctranslate2.Encoder(path, compute_type="int8", intra_threads=torch.get_num_threads())
+            self.tokenizer = Tokenizer.from_file(str(saved.directory / FOLDER / "tokenizer.json"))
+            config = msgspec.json.decode((saved.directory / FOLDER / "config.json").read_bytes())
+        else:
+            self.network, self._full_tokenizer = _load(str(saved.directory / FOLDER) if saved else checkpoint)
+            if self._full_tokenizer.add_tokens(list(new_tokens)):
+                rows = max(len(self._full_tokenizer), self.network.config.vocab_size)
+                self.network.resize_token_embeddings(rows, mean_resizing=False)
+            self.tokenizer = Tokenizer.from_str(self._full_tokenizer.backend_tokenizer.to_str())
+            config = self.network.config.to_dict()
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self.width: int = config.get("hidden_size") or config["dim"]
+        self.window: int = min(config["max_position_embeddings"] - 2, 510)
+        """The most pieces that are read at once, the two special ones included."""
+
+    def tokenize(self, texts: Sequence[str]) -> list[Encoding]:
+        """Each text's `ids`, from [CLS] to [SEP], and their `offsets` in code points. Nothing is cut."""
+        return [self.tokenizer.encode(text) for text in texts]
+
+    def around(self, ids: Sequence[int], position: int) -> list[int]:
+        """The one window of `ids` that is centred on `position`, for a model that reads only [CLS]."""
+        size = self.window - 2
+        start = max(min(position - size // 2, len(ids) - 1 - size), 1)
+        return [ids[0], *ids[start : min(start + size, len(ids) - 1)], ids[-1]]
+
+    def forward(self, sequences: Sequence[Sequence[int]]) -> torch.Tensor:
+        """The state of every piece, as [sequence, longest, width]. Padding has states that mean nothing.
+
+        A sequence that is longer than the window is read in overlapping windows; its [CLS] is the first one's.
+        """
+        if max(map(len, sequences)) <= self.window:
+            return self._encode(sequences)
+        return pad_sequence([self._encode_in_windows(ids) for ids in sequences], batch_first=True)
+
+    def _encode_in_windows(self, ids: Sequence[int]) -> torch.Tensor:
+        body = ids[1:-1]
+        parts = windows(len(body), self.window - 2)
+        states = self._encode([[ids[0], *body[part.start : part.stop], ids[-1]] for part in parts])
+        kept = [
+            state[1 + part.keep_start - part.start : 1 + part.keep_stop - part.start]
+            for part, state in zip(parts, states, strict=True)
+        ]
+        return torch.cat([states[0, :1], *kept, states[-1, -1:]])
+
+    def _encode(self, sequences: Sequence[Sequence[int]]) -> torch.Tensor:
+        if self.fast is not None:
+            output = self.fast.forward_batch([list(ids) for ids in sequences])
+            return torch.from_numpy(np.array(output.last_hidden_state))
+        device, padding = self.network.device, self.network.config.pad_token_id or 0
+        ids = pad_sequence([torch.tensor(ids) for ids in sequences], batch_first=True, padding_value=padding)
+        mask = torch.arange(ids.shape[1]) < torch.tensor([len(ids) for ids in sequences])[:, None]
+        states: torch.Tensor = self.network(input_ids=ids.to(device), attention_mask=mask.to(device))[0]
+        return states
+
+    def save(self, directory: Path) -> None:
+        self.network.save_pretrained(directory / FOLDER)
+        self._full_tokenizer.save_pretrained(directory / FOLDER)
+
+    def save_fast(self, directory: Path) -> bool:
+        if self.network.config.model_type not in _CONVERTIBLE:
+            return False
+        from ctranslate2.converters import TransformersConverter
+
+        TransformersConverter(str(directory / FOLDER)).convert(str(directory / FAST / FOLDER), quantization="int8")
+        return True
+
+
+def _load(checkpoint: str) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    path = Path(checkpoint).expanduser()
+    is_local = path.is_dir()
+    if not is_local and not HUB_NAME.fullmatch(checkpoint):
+        raise HilumError(f"There is no checkpoint folder {checkpoint}.")
+    source = str(path) if is_local else checkpoint
+    try:
+        network = transformers.AutoModel.from_pretrained(source, local_files_only=is_local, dtype=torch.float32)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, local_files_only=is_local)
+    except Exception as error:  # transformers lets through the errors of the hub, safetensors and tokenizers.
+        cause = str(error).strip().partition("\n")[0]
+        raise HilumError(
+            f"The checkpoint {checkpoint} cannot be had: {cause}\n"
+            "Name another, or a local copy, with --checkpoint NAME_OR_FOLDER."
+        ) from None
+    if network.config.is_encoder_decoder or tokenizer.num_special_tokens_to_add() != 2:
+        raise HilumError(f"The checkpoint {checkpoint} is not a BERT-like encoder.")
+    if len(tokenizer) <= len(tokenizer.all_special_tokens):
+        raise HilumError(f"The checkpoint {checkpoint} has no vocabulary: it needs tokenizer.json or vocab.txt.")
+    return network, tokenizer

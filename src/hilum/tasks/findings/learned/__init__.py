@@ -1,0 +1,1 @@
+"""Extractors that are trained: the event paper's mSpERT, and a tagger that reads the rules' answers."""

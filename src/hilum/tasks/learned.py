@@ -1,0 +1,40 @@
+"""A network that is also an annotator. A new model is one subclass, one row in the catalog and one recipe."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+
+from hilum.nn.network import Example, Labels, Network
+from hilum.records import Analysis
+from hilum.tasks import Fields
+from hilum.text.document import Document
+
+
+class LearnedModel(Network[Example]):
+    """A subclass also has `Options`, `__init__`, `forward` (the loss) and `length`: see `Network`."""
+
+    name = "untrained"
+
+    @classmethod
+    @abstractmethod
+    def find_labels(cls, options: Any, records: Sequence[Analysis]) -> Labels:
+        """The classes of each head, given the gold or, if there is none, the rules' output."""
+
+    @classmethod
+    def supplied_records(cls, options: Any) -> list[Analysis]:
+        """Training records that come with Hilum. They join the user's, and are enough to train on without them."""
+        return []
+
+    @abstractmethod
+    def examples(self, document: Document, gold: Analysis) -> Iterable[Example]:
+        """What one report teaches. Put a warning on the document for any of its gold that cannot be used."""
+
+    @abstractmethod
+    def predict(self, documents: Sequence[Document]) -> list[Fields]:
+        """As `Annotator.annotate`. It is called without gradients or dropout."""
+
+    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+        with torch.inference_mode():
+            return self.predict(documents)

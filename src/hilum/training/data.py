@@ -1,0 +1,128 @@
+"""Training data: gold, the rules' output on unlabelled reports, a split by patient, and checks for leaks."""
+
+import random
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from hilum.errors import HilumError
+from hilum.io.gold import load_gold
+from hilum.pipeline import Pipeline
+from hilum.records import Analysis, Report
+
+Judges = Callable[[Analysis], bool]
+
+
+class Data(Struct, frozen=True):
+    """`ruled` was labelled by the rules, and is learned before `gold`. Without any gold, `dev` is the rules' too."""
+
+    gold: list[Analysis]
+    ruled: list[Analysis]
+    dev: list[Analysis]
+    dev_is_ruled: bool
+    warnings: list[str]
+
+
+def read_labelled(paths: Sequence[Path], judges: Judges) -> tuple[list[Analysis], list[Report]]:
+    """The records that have gold for the task, and the reports that have none."""
+    gold: list[Analysis] = []
+    unlabelled: list[Report] = []
+    for path in paths:
+        if not _holds_records(path):
+            unlabelled += read_unlabelled([path])
+            continue
+        for record in load_gold(path):
+            if judges(record):
+                gold.append(record)
+            else:
+                unlabelled.append(as_report(record))
+    return gold, unlabelled
+
+
+def _holds_records(path: Path) -> bool:
+    return any(path.rglob("*.ann")) if path.is_dir() else path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+
+
+def read_unlabelled(paths: Sequence[Path]) -> list[Report]:
+    from hilum.io.read import read
+
+    return [report for path in paths for report in read(path)]
+
+
+def as_report(record: Analysis) -> Report:
+    """A record without its answers."""
+    return Report(record.id, record.text, record.image, record.patient_id, record.date, record.modality)
+
+
+def assemble(
+    gold: list[Analysis],
+    unlabelled: Sequence[Report],
+    supplied: list[Analysis],
+    dev: list[Analysis],
+    rules: Pipeline,
+    dev_share: float,
+    seed: int,
+) -> Data:
+    """Label by the rules, set dev data aside if there is none, and keep it out of what the rules teach."""
+    warnings = []
+    ruled = [record for record in rules.stream(unlabelled) if not record.error]
+    if skipped := len(unlabelled) - len(ruled):
+        warnings.append(f"{skipped} of {len(unlabelled)} unlabelled reports cannot be analysed, and are left out.")
+    dev_is_ruled = not (dev or gold or supplied)
+    if dev:
+        warnings += leaks(gold + supplied, dev)
+    elif gold:
+        gold, dev = split_by_patient(gold, dev_share, seed)
+    elif supplied:
+        supplied, dev = split_by_patient(supplied, dev_share, seed)
+    else:
+        ruled, dev = split_by_patient(ruled, dev_share, seed)
+    held_out = {key for record in dev for key in _identities(record)}
+    apart = [record for record in ruled if held_out.isdisjoint(_identities(record))]
+    if dropped := len(ruled) - len(apart):
+        warnings.append(f"{dropped} unlabelled reports share a text or a patient with the dev data, and are left out.")
+    return Data(gold + supplied, apart, dev, dev_is_ruled, warnings)
+
+
+def split_by_patient(records: Sequence[Analysis], share: float, seed: int) -> tuple[list[Analysis], list[Analysis]]:
+    """Training and dev records. Reports that share a patient or a text stay on one side."""
+    leaders: dict[Hashable, Hashable] = {}
+
+    def leader(key: Hashable) -> Hashable:
+        while (above := leaders.setdefault(key, key)) != key:
+            leaders[key] = key = leaders[above]
+        return key
+
+    for record in records:
+        first, *others = _identities(record)
+        for other in others:
+            leaders[leader(other)] = leader(first)
+    owners = [leader(_identities(record)[0]) for record in records]
+    groups = list(dict.fromkeys(owners))
+    if len(groups) < 2:
+        raise HilumError("Setting dev data aside needs different reports of two patients or more. Add some, or --dev.")
+    count = min(max(round(share * len(groups)), 1), len(groups) - 1)
+    chosen = set(random.Random(seed).sample(groups, count))
+    pairs = list(zip(records, owners, strict=True))
+    return [r for r, owner in pairs if owner not in chosen], [r for r, owner in pairs if owner in chosen]
+
+
+def leaks(train: Iterable[Analysis], dev: Sequence[Analysis]) -> list[str]:
+    """Warnings of dev reports whose text or patient is also in training."""
+    seen = {key for record in train for key in _identities(record)}
+    warnings = []
+    for kind in ("text", "patient"):
+        ids = [r.id for r in dev if any(key[0] == kind and key in seen for key in _identities(r))]
+        if ids:
+            warnings.append(
+                f"{len(ids)} of {len(dev)} dev reports, first {ids[0]!r}, have a {kind} that is also in the "
+                "training data. The dev score will be too high."
+            )
+    return warnings
+
+
+def _identities(record: Analysis) -> list[tuple[str, str]]:
+    """What makes two records one case. The same words about another image are another case."""
+    text = ("text", " ".join([*record.text.lower().split(), record.image or ""]))
+    return [text, ("patient", record.patient_id)] if record.patient_id else [text]

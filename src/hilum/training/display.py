@@ -1,0 +1,42 @@
+"""What a run says while it trains: a bar on a terminal, and a line for each check everywhere."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import rich.progress
+from rich.console import Console
+
+from hilum.nn.checkpoint import Progress
+
+
+class Display:
+    def __init__(self, quiet: bool = False) -> None:
+        self.console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, soft_wrap=True)
+
+    def say(self, message: str) -> None:
+        self.console.print(message)
+
+    def warn(self, message: str) -> None:
+        self.console.print(f"Warning: {message}", style="yellow")
+
+    @contextmanager
+    def stage(self, name: str, steps: int) -> Iterator[Callable[[Progress], None]]:
+        """Gives the function to call after each step."""
+        with rich.progress.Progress(console=self.console, transient=True, disable=not self.console.is_terminal) as bar:
+            task = bar.add_task(name, total=steps)
+
+            def on_step(progress: Progress) -> None:
+                bar.update(task, completed=progress.step)
+                if not progress.losses:
+                    check = progress.checks[-1]
+                    best = "  best so far" if progress.waits()[-1] == 0 else ""
+                    self.say(f"  epoch {check.epoch:5.1f}  loss {check.loss:.4f}  dev {check.score:.4f}{best}")
+
+            yield on_step
+
+    def finish(self, directory: Path, scores: dict[str, float], fast: bool) -> None:
+        self.say("Dev score: " + ", ".join(f"{name} {score:.4f}" for name, score in scores.items()))
+        if "fast form" in scores and not fast:
+            self.say("The fast form lost more than half a point, and is not kept.")
+        self.say(f"Saved in {directory}. Use it with: hilum analyze REPORTS --model {directory}")

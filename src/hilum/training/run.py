@@ -1,0 +1,210 @@
+"""One run of `hilum train`: the stages, the fast form and the model directory."""
+
+import hashlib
+import random
+import shutil
+import time
+from collections import Counter
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import msgspec
+import torch
+
+from hilum.catalog import TRAINED
+from hilum.errors import HilumError
+from hilum.metrics.scores import Figures
+from hilum.nn.directory import MANIFEST
+from hilum.nn.recipe import Recipe, Schedule
+from hilum.nn.storage import has_fast_form, load_network, save_network
+from hilum.nn.trainer import DivergedError, Trainer, accelerator
+from hilum.pipeline import Pipeline
+from hilum.records import Analysis
+from hilum.tasks import Annotator
+from hilum.tasks.learned import LearnedModel
+from hilum.text.document import Document
+from hilum.training.card import Outcome, Stage, write_card
+from hilum.training.data import Data, as_report, assemble, read_labelled, read_unlabelled
+from hilum.training.display import Display
+
+FAST_FORM_TOLERANCE = 0.005
+CHECKPOINTS = "checkpoints"
+
+
+def train(
+    recipe: Recipe,
+    directory: Path,
+    train: Sequence[Path] = (),
+    dev: Sequence[Path] = (),
+    unlabelled: Sequence[Path] = (),
+    vocabulary: Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+) -> Outcome:
+    """Train by the recipe, and write the model to `directory`."""
+    _check_directory(directory, resume, overwrite)
+    run = Run(recipe, directory, vocabulary)
+    data = run.read(train, dev, unlabelled)
+    try:
+        return run.fit(data, resume)
+    except OSError as error:
+        raise HilumError(f"Cannot write {error.filename or directory}: {error.strerror}.") from None
+
+
+def _check_directory(directory: Path, resume: bool, overwrite: bool) -> None:
+    if resume and overwrite:
+        raise HilumError("Give --resume or --overwrite, not both.")
+    if directory.is_file():
+        raise HilumError(f"{directory} is a file. -o takes a directory.")
+    if (directory / CHECKPOINTS / "fingerprint").is_file():
+        if not (resume or overwrite):
+            raise HilumError(f"{directory} holds an unfinished run. Give --resume to go on, or --overwrite.")
+    elif (directory / MANIFEST).is_file():
+        if not overwrite:
+            raise HilumError(f"{directory} holds a finished model. Give --overwrite to replace it.")
+    elif directory.is_dir() and any(directory.iterdir()):
+        raise HilumError(f"{directory} holds other files than a model. Choose a new or empty directory.")
+
+
+class Run:
+    def __init__(self, recipe: Recipe, directory: Path, vocabulary: Path | None = None) -> None:
+        self.recipe, self.directory = recipe, directory
+        self.task = TRAINED[recipe.architecture].task
+        self.kind: type[LearnedModel[Any]] = TRAINED[recipe.architecture].load()
+        self.options: Any = msgspec.convert(recipe.model, self.kind.Options)
+        self.scorer = import_module(f"hilum.tasks.{self.task}.score")
+        self.rules = Pipeline(self.task, vocabulary=vocabulary)
+        self.accelerator = accelerator()
+        self.display = Display(quiet=not self.accelerator.is_main_process)
+
+    def read(self, train: Sequence[Path], dev: Sequence[Path], unlabelled: Sequence[Path]) -> Data:
+        gold, reports = read_labelled(train, self.scorer.judges)
+        dev_gold, unjudged = read_labelled(dev, self.scorer.judges)
+        if dev and not dev_gold:
+            raise HilumError(f"The dev data has no gold for the task {self.task}.")
+        if unjudged:
+            self.display.warn(f"{len(unjudged)} dev reports have no gold for {self.task}, and are left out.")
+        if reports:
+            self.display.warn(f"{len(reports)} training reports have no gold for {self.task}. The rules label them.")
+        reports += read_unlabelled(unlabelled)
+        supplied = self.kind.supplied_records(self.options)
+        if not (gold or reports or supplied):
+            raise HilumError("There is nothing to train on. Give --train, --unlabelled or both.")
+        data = assemble(gold, reports, supplied, dev_gold, self.rules, self.recipe.dev_share, self.recipe.seed)
+        for warning in data.warnings:
+            self.display.warn(warning)
+        return data
+
+    def fit(self, data: Data, resume: bool) -> Outcome:
+        started = time.monotonic()
+        dev = self._documents(data.dev)
+        by_rules = self._figures(self.rules.annotators[self.task], dev, data.dev)
+        if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in by_rules}]:
+            self.display.warn(f"The dev data does not judge {unknown[0][0]!r}, which the recipe watches.")
+        random.seed(self.recipe.seed)
+        torch.manual_seed(self.recipe.seed)
+        model = self.kind(self.options, self.kind.find_labels(self.options, data.gold or data.ruled))
+        plans = [("training", self.recipe.training, data.gold or data.ruled)]
+        if data.gold and data.ruled:
+            plans.insert(0, ("pretraining", self.recipe.pretraining or self.recipe.training, data.ruled))
+        examples = {name: self._examples(model, records) for name, _, records in plans}
+        if not examples["training"]:
+            raise HilumError(f"The training data holds nothing that a model for {self.task} can learn from.")
+        self._prepare_checkpoints(data, resume)
+        stages = [
+            self._stage(name, schedule, model, examples[name], dev, data.dev)
+            for name, schedule, _ in plans
+            if examples[name]
+        ]
+        figures = {"rules": by_rules}
+        fast = False
+        if self.accelerator.is_main_process:
+            figures["model"] = self._figures(model, dev, data.dev)
+            fast = self._save(model, figures, dev, data.dev)
+        outcome = Outcome(self.task, stages, figures, fast, time.monotonic() - started, torch.get_num_threads())
+        if self.accelerator.is_main_process:
+            write_card(self.directory, self.recipe, data, outcome)
+            shutil.rmtree(self.directory / CHECKPOINTS)
+            self.display.finish(self.directory, {name: self._score(found) for name, found in figures.items()}, fast)
+        return outcome
+
+    def _documents(self, records: Sequence[Analysis]) -> list[Document]:
+        return [Document(as_report(record), self.rules.vocabulary) for record in records]
+
+    def _examples(self, model: LearnedModel[Any], records: Sequence[Analysis]) -> list[Any]:
+        examples: list[Any] = []
+        warnings: Counter[str] = Counter()
+        for record in records:
+            [document] = self._documents([record])
+            examples += model.examples(document, record)
+            warnings.update(set(document.warnings))
+        for warning, count in warnings.items():
+            self.display.warn(f"In {count} of {len(records)} training reports: {warning}")
+        return examples
+
+    def _prepare_checkpoints(self, data: Data, resume: bool) -> None:
+        """Checkpoints serve only the recipe, data and number of processes that made them."""
+        folder = self.directory / CHECKPOINTS
+        marker = folder / "fingerprint"
+        run = self.recipe, data.gold, data.ruled, data.dev, self.accelerator.num_processes
+        fingerprint = hashlib.sha256(msgspec.json.encode(run)).hexdigest()
+        resuming = resume and marker.is_file()
+        if resuming and marker.read_text() != fingerprint:
+            raise HilumError(
+                f"The run in {self.directory} had another recipe, other data or another number of processes. "
+                "Repeat its command, or start again with --overwrite."
+            )
+        self.accelerator.wait_for_everyone()
+        if self.accelerator.is_main_process and not resuming:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            marker.write_text(fingerprint)
+        self.accelerator.wait_for_everyone()
+
+    def _stage(
+        self,
+        name: str,
+        schedule: Schedule,
+        model: LearnedModel[Any],
+        examples: Sequence[Any],
+        dev: Sequence[Document],
+        gold: Sequence[Analysis],
+    ) -> Stage:
+        checkpoint = self.directory / CHECKPOINTS / f"{name}.safetensors"
+        trainer = Trainer(model, examples, schedule, self.recipe.seed, checkpoint)
+        precision = "bf16" if trainer.bf16 else "fp32"
+        self.display.say(f"{name.capitalize()} on {len(examples):,} examples ({self.accelerator.device}, {precision})")
+        try:
+            with self.display.stage(name, trainer.steps) as on_step:
+                progress = trainer.fit(lambda: self._score(self._figures(model, dev, gold)), on_step)
+        except DivergedError as error:
+            if not trainer.best or not self.accelerator.is_main_process or (self.directory / MANIFEST).exists():
+                raise
+            save_network(model, self.directory, self.recipe.architecture, self.task, fast=False)
+            raise HilumError(f"{error} The best model before that is saved in {self.directory}.") from None
+        return Stage(name, len(examples), precision, progress.checks, progress.cpu_seconds)
+
+    def _save(
+        self, model: LearnedModel[Any], figures: dict[str, Figures], dev: Sequence[Document], gold: Sequence[Analysis]
+    ) -> bool:
+        """Save the model, and say whether its fast form scored well enough to be kept."""
+        manifest = save_network(model, self.directory, self.recipe.architecture, self.task, self.recipe.fast)
+        if not has_fast_form(manifest):
+            return False
+        figures["fast form"] = self._figures(load_network(self.kind, self.directory, manifest), dev, gold)
+        if self._score(figures["fast form"]) >= self._score(figures["model"]) - FAST_FORM_TOLERANCE:
+            return True
+        save_network(model, self.directory, self.recipe.architecture, self.task, fast=False)
+        return False
+
+    def _figures(self, annotator: Annotator, documents: Sequence[Document], gold: Sequence[Analysis]) -> Figures:
+        answers = zip(documents, annotator.annotate(documents), strict=True)
+        predicted = [Analysis(d.report.id, d.text, d.sections, **fields) for d, fields in answers]
+        figures: Figures = self.scorer.score(gold, predicted).figures()
+        return figures
+
+    def _score(self, figures: Figures) -> float:
+        return fmean(figures.get(key, 0.0) for key in self.recipe.watch or [self.scorer.HEADLINE])
