@@ -70,6 +70,7 @@ _SUV = re.compile(
     r"\b(?:suv(?![\s_-]?(?:mean|peak))|standardi[sz]ed uptake value)[^\d;]{0,30}?"
     r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)(?![\d.,]*\s?[cm]m)"
 )
+_JOINS = frozenset([",", "and", ";"])
 _REACH = 10
 """How many words from a measurement its cue may stand."""
 
@@ -80,6 +81,7 @@ class _Cues:
     def __init__(self) -> None:
         lists = load(DATA / "measurements.toml", dict[str, str])
         self.filler, self.denials = word_set(lists.pop("filler")), word_set(lists.pop("denials"))
+        self.planes, self.earlier = word_set(lists.pop("planes")), word_set(lists.pop("earlier"))
         self._phrases = {name: {tuple(stems(phrase)) for phrase in expand(text)} for name, text in lists.items()}
 
     def before(self, name: str, words: Sequence[str]) -> bool:
@@ -149,7 +151,7 @@ def _measurements(parse: Parse) -> Sequence[Measurement]:
             continue
         found.append(Measurement(*_words(parse, low, high), low, high, mm, bookmark=text[low] != "("))
     found.sort(key=lambda measurement: measurement.start)
-    return _in_context(parse, text, found)
+    return _in_context(parse, text, _join_planes(parse.words, found))
 
 
 def _sizes(text: str) -> Iterator[tuple[int, int, tuple[float, ...]]]:
@@ -201,32 +203,56 @@ def _words(parse: Parse, start: int, end: int) -> tuple[int, int]:
     return first, bisect_left(offsets, end)
 
 
+def _join_planes(words: list[str], found: list[Measurement]) -> list[Measurement]:
+    """One size for "8 cm in length, 4 cm in width and 3 cm in depth"."""
+    joined: list[Measurement] = []
+    planes: list[str] = []
+    for this in found:
+        plane = next((word for word in words[this.stop : this.stop + 3] if word in _cues().planes), "")
+        if joined and plane and planes[0] and plane not in planes and len(joined[-1].mm + this.mm) <= 3:
+            last = joined[-1]
+            gap = set(words[last.stop : this.first]) - _cues().filler - {planes[-1], "axis", "plane"}
+            if gap and gap <= {",", "and", "by", "x"} and not (last.bookmark or this.bookmark):
+                joined[-1] = replace(last, stop=this.stop, end=this.end, mm=last.mm + this.mm)
+                planes.append(plane)
+                continue
+        joined.append(this)
+        planes = [plane]
+    return joined
+
+
 def _in_context(parse: Parse, text: str, found: list[Measurement]) -> list[Measurement]:
     cues, words = _cues(), parse.words
     read: list[Measurement] = []
-    for index, this in enumerate(found):
-        following = found[index + 1] if index + 1 < len(found) else None
+    for this, following in zip(found, [*found[1:], None], strict=True):
         before = words[read[-1].stop if read else 0 : this.first]
         after = words[this.stop : following.first if following else None]
+        if cues.before("current_before", before):
+            prior = False
+            # "The 8 mm nodule now measures 10 mm": no number was called prior, so the first must be.
+            if len(read) == 1 and _JOINS.isdisjoint(before) and "now" not in words[: read[0].first]:
+                read[0] = replace(read[0], prior=True)
+        elif read and before and _JOINS.issuperset(before):
+            prior = read[-1].prior
+        else:
+            prior = _is_prior(before, after, words[this.stop :], bool(read))
         series, image = _position(text[this.start : following.start if following else None])
-        joined = bool(read) and before in (["and"], [","], [",", "and"])
-        prior = (joined and read[-1].prior) or _is_prior(before, after, bool(read), following is not None)
-        if read and not prior and cues.before("current_before", before) and not any(m.prior for m in read[-2:]):
-            told = words[: read[-1].first]
-            read[-1] = replace(read[-1], prior=len(read) == 1 and "now" not in told and "currently" not in told)
         is_size = this.bookmark or _is_size(words[: this.first], words[this.first], after)
-        read.append(replace(this, is_size=is_size, prior=prior, axis=_axis(before, after), series=series, image=image))
+        axis = _axis(before, after) if len(this.mm) == 1 else None
+        read.append(replace(this, is_size=is_size, prior=prior, axis=axis, series=series, image=image))
     return read
 
 
-def _is_prior(before: list[str], after: list[str], follows_one: bool, precedes_one: bool) -> bool:
-    cues = _cues()
-    if cues.before("current_before", before):
-        return False
+def _is_prior(before: list[str], after: list[str], rest: list[str], follows_one: bool) -> bool:
+    """`before` and `after` reach to the neighbouring measurements, and `rest` to the end of the sentence."""
+    cues, precedes_one = _cues(), len(after) < len(rest)
     if cues.before("prior_before", before):
         return True
     if cues.before("past_before", before):
-        return follows_one or (precedes_one and after == ["to"] and "ranging" not in before and "range" not in before)
+        if follows_one and (len(before) <= 3 or not cues.earlier.isdisjoint(before + rest)):
+            return True
+        if precedes_one and after == ["to"]:
+            return "ranging" not in before and "range" not in before
     # In "8 mm (previously 5 mm)" the cue belongs to the next measurement.
     claimed = precedes_one and cues.before("prior_before", after)
     return not claimed and after[:1] != ["("] and cues.after("prior_after", after)
@@ -234,14 +260,15 @@ def _is_prior(before: list[str], after: list[str], follows_one: bool, precedes_o
 
 def _is_size(before: list[str], opening: str, after: list[str]) -> bool:
     cues = _cues()
-    if cues.before("distance_before", before[-3:]) and "within" not in before[-3:-1]:
+    if cues.before("distance_before", before[-4:]) and "within" not in before[-4:-1]:
         return False
-    if cues.after("distance_after", after, 1) or (after[:1] == ["of"] and cues.after("distance_after", after, 2)):
-        return (after[0] == "from" and cues.after("prior_after", after[1:])) or after == ["from"]
+    if cues.after("distance_after", after, 2 if after[:1] == ["of"] else 1):
+        # "Grown to 2 cm from 1 cm" and "2 cm from the prior study" give no distance.
+        return after[0] == "from" and (cues.filler.issuperset(after[1:]) or cues.after("prior_after", after[1:]))
     if cues.after("threshold_after", after, 1) or cues.before("threshold_before", before[-4:]):
         return "normal" in before[-2:] and opening not in "<>"
     bounded = opening in "<>" or cues.before("bound_before", before)
-    return not bounded or cues.denials.isdisjoint(before)
+    return not bounded or cues.denials.isdisjoint(before) or cues.before("ceiling_before", before)
 
 
 def _axis(before: list[str], after: list[str]) -> Axis | None:

@@ -1,160 +1,134 @@
-"""The stations that a sentence affirms or denies without measuring a node in them."""
+"""The stations that a sentence affirms or denies, whether or not it measures a node in them."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
 
-from hilum.tasks.nodes.phrases import Head, Place, Reading
-from hilum.terminology.stations import covers, node_words
+from hilum.tasks.nodes.phrases import Noun, Reading
+from hilum.tasks.nodes.places import Place, is_adjective, only_coordinate
+from hilum.terminology.node_words import word_classes
+from hilum.terminology.stations import covers
 
-_LIST_MARKS = frozenset([",", "and", "or", "nor", "/", "-", "(", ")"])
-_COORDINATORS = frozenset(["and", "or", "nor", "well", "addition", "but", "no", ";", "plus"])
-_ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ac", "ly", "o")
 _ATTRIBUTE_REACH = 3
-"""How many other words may stand between a place and its noun: "mesenteric centrally necrotic nodes"."""
+"""How many other words may stand between a list of places and its noun."""
 
 
 class Mention(Struct, frozen=True):
     """A place and the node word that it goes with."""
 
     place: Place
-    head: Head
+    noun: Noun
 
 
 def find_mentions(reading: Reading) -> list[Mention]:
     """Each place in which the sentence puts, or denies, lymph nodes."""
-    heads = [head for head in reading.heads if head.role != "pronoun"]
+    nouns = [noun for noun in reading.nouns if noun.role != "pronoun"]
+    if not nouns:
+        # Under a subheading about nodes, "Pelvic: none" needs no node word.
+        return [Mention(place, Noun(place.first, place.stop, "node")) for place in reading.places if place.by == "name"]
     mentions: list[Mention] = []
     for place in reading.places:
-        head = _owner(reading, heads, place)
-        if head is None or head.role != "node" or head.link == "unlike":
-            continue
-        last = mentions[-1] if mentions and mentions[-1].head is head else None
-        listed = last is not None and _is_list(reading, last.place.stop, place.first)
-        if place.by == "level" or (place.by == "landmark" and not (listed or (place.governed and not last))):
-            continue
-        # In "a para-aortic node below the renal vein" the relation only says where in the station it lies.
-        if last and place.by != "name" and not listed and not covers(last.place.station, place.station):
-            if _COORDINATORS.isdisjoint(gap := reading.words[max(last.place.stop, head.stop) : place.first]) and not (
-                "," in gap and last.place.governed
-            ):
-                continue
-        mentions.append(Mention(place, head))
-    if not mentions:
-        mentions = _by_topic(reading)
+        noun = _owner(reading, nouns, place) if place.is_firm else None
+        if noun and noun.role == "node" and noun.link != "unlike":
+            last = mentions[-1].place if mentions and mentions[-1].noun is noun else None
+            if not (last and _only_narrows(reading, last, noun, place)):
+                mentions.append(Mention(place, noun))
+    mentions = mentions or _by_topic(reading, nouns)
     return [mention for mention in mentions if not any(_refines(reading, other, mention) for other in mentions)]
 
 
-def _owner(reading: Reading, heads: Sequence[Head], place: Place) -> Head | None:
+def _owner(reading: Reading, nouns: Sequence[Noun], place: Place) -> Noun | None:
     """The noun that a place describes: the one that it leads, else the one that it follows, else the next."""
-    words, vocabulary = reading.words, node_words()
-    before = next((head for head in reversed(heads) if head.stop <= place.first), None)
-    after = next((head for head in heads if head.first >= place.stop), None)
-    is_adjective = reading.words[place.stop - 1].endswith(_ADJECTIVE_ENDINGS)
-    taken = (
-        before is not None and place.governed and (not is_adjective or words[place.stop : place.stop + 1] == ["region"])
-    )
-    if after and not taken and place.by != "relation" and _leads(reading, place, after):
-        return after
-    following = words[place.stop] if place.stop < len(words) else ","
-    if is_adjective and _is_noun(reading, place.stop) and not following.endswith(("ly", "ing", "ed")):
-        return None
-    if before and not _clause_between(reading, before.stop, place.first):
-        is_subject = following in vocabulary.verbs and not place.governed and _opens_phrase(reading, place)
-        if is_subject and not _continues_list(reading, place):
-            return None
-        return (
-            next((head for head in reversed(heads) if head.stop <= place.first and head.role == "node"), before)
-            if _is_aside(reading, before)
-            else before
-        )
-    fronted = place.governed or following == ":" or _continues_list(reading, place)
-    return after if after and fronted and not _clause_between(reading, place.stop, after.first) else None
+    words = reading.parse.words
+    before = next((noun for noun in reversed(nouns) if noun.stop <= place.first), None)
+    after = next((noun for noun in nouns if noun.first >= place.stop), None)
+    if before and _clause_between(reading, before.stop, place.first):
+        before = None
+    before = before and _node_beside(reading, nouns, before)
+    is_listed = _continues_list(reading, place)
+    if after and place.by == "name" and (gap := _leading_gap(reading, place, after)) is not None:
+        # In "a mass in the mediastinum and hilar nodes" the first place stays with what it follows.
+        stays = before and (place.governed or is_listed) and not is_adjective(words[place.stop - 1])
+        stays = stays or (before and before.role == "node" and after.role != "node" and (")" in gap or is_listed))
+        if not stays or word_classes().list_marks.isdisjoint(gap):
+            return after
+    if before:
+        is_subject = place.stop < len(words) and words[place.stop] in word_classes().verbs and not place.governed
+        return None if is_subject and not is_listed else before
+    is_fronted = place.governed or is_listed or ":" in words[place.stop : place.stop + 4]
+    return after if after and is_fronted and not _clause_between(reading, place.stop, after.first) else None
 
 
-def _is_aside(reading: Reading, head: Head) -> bool:
-    """Whether a noun only renames or accompanies another: "nodes or masses", "nodes, likely metastases"."""
+def _node_beside(reading: Reading, nouns: Sequence[Noun], noun: Noun) -> Noun:
+    """The node word that a noun only renames or accompanies ("nodes or masses in the…"); else the noun itself."""
+    index = nouns.index(noun)
+    if index == 0 or noun.role == "node" or nouns[index - 1].role != "node":
+        return noun
+    gap = reading.parse.words[nouns[index - 1].stop : noun.first]
+    return nouns[index - 1] if noun.link or (len(gap) <= 2 and gap[:1] in (["or"], ["nor"], ["and"])) else noun
+
+
+def _leading_gap(reading: Reading, place: Place, noun: Noun) -> list[str] | None:
+    """The words from a place to a noun, if they are only other places, sizes and adjectives."""
+    classes = word_classes()
+    gap = _plain_words(reading, place.stop, noun.first)
+    start = next((at for at, w in enumerate(gap) if w not in classes.list_marks and w not in classes.filler), len(gap))
+    breaks = (classes.list_marks, classes.prepositions, classes.verbs, classes.function_words)
     return (
-        bool(head.link)
-        or (reading.words[head.first - 1] in ("or", "nor", "and")
-        and any(other.role == "node" and other.stop == head.first - 1 for other in reading.heads))
-    )
-
-
-def _leads(reading: Reading, place: Place, head: Head) -> bool:
-    """Whether only other places, sizes and adjectives stand between a place and a noun."""
-    vocabulary = node_words()
-    others = _plain_words(reading, place.stop, head.first)
-    while others and (others[0] in _LIST_MARKS or others[0] in vocabulary.filler):
-        others.pop(0)
-    return len(others) <= _ATTRIBUTE_REACH and not any(
-        word in _LIST_MARKS
-        or word in vocabulary.prepositions
-        or word in vocabulary.verbs
-        or word in (":", ";", "with", "no")
-        for word in others
+        gap if len(gap) - start <= _ATTRIBUTE_REACH and all(words.isdisjoint(gap[start:]) for words in breaks) else None
     )
 
 
 def _plain_words(reading: Reading, first: int, stop: int) -> list[str]:
     """Those words, less the places, the sizes and whatever stands in brackets."""
-    spans = [(place.first, place.stop) for place in reading.places]
-    spans += [(phrase.size.first, phrase.size.stop) for phrase in reading.phrases if phrase.size]
+    skipped = {at for place in reading.places if first <= place.first < stop for at in range(place.first, place.stop)}
+    skipped.update(at for size in reading.sizes if first <= size.first < stop for at in range(size.first, size.stop))
     kept: list[str] = []
     for at in range(first, stop):
-        if not any(low <= at < high for low, high in spans):
-            kept.append(reading.words[at])
+        if at not in skipped:
+            kept.append(reading.parse.words[at])
             if kept[-1] == ")" and "(" in kept:
                 del kept[len(kept) - 1 - kept[::-1].index("(") :]
     return kept
 
 
-def _is_list(reading: Reading, first: int, stop: int) -> bool:
-    """Whether the words between two places only coordinate them."""
-    words, vocabulary = _plain_words(reading, first, stop), node_words()
-    return not _LIST_MARKS.isdisjoint(words) and all(
-        word in _LIST_MARKS or word in vocabulary.filler or word in vocabulary.prepositions for word in words
-    )
+def _are_listed(reading: Reading, one: Place, other: Place) -> bool:
+    return only_coordinate(_plain_words(reading, one.stop, other.first))
 
 
 def _continues_list(reading: Reading, place: Place) -> bool:
-    earlier = [other for other in reading.places if other.stop <= place.first]
-    return bool(earlier) and _is_list(reading, earlier[-1].stop, place.first)
+    index = reading.places.index(place)
+    return index > 0 and _are_listed(reading, reading.places[index - 1], place)
 
 
-def _opens_phrase(reading: Reading, place: Place) -> bool:
-    phrase = next(phrase for phrase in reversed(reading.phrases) if phrase.first <= place.first)
-    return node_words().filler.issuperset(reading.words[phrase.first : place.first])
-
-
-def _is_noun(reading: Reading, at: int) -> bool:
-    """Whether word `at` is some other noun for the adjective before it, as in "mesenteric edema"."""
-    vocabulary = node_words()
-    if at == len(reading.words) or not (word := reading.words[at]).isalpha() or word.startswith("bookmark"):
+def _only_narrows(reading: Reading, last: Place, noun: Noun, place: Place) -> bool:
+    """Whether a relation only says where in a station a node lies: "a para-aortic node below the renal vein"."""
+    if place.by == "name" or covers(last.station, place.station):
         return False
-    known = (vocabulary.filler, vocabulary.prepositions, vocabulary.verbs, vocabulary.function_words)
-    return not any(word in words for words in known) and not any(place.first == at for place in reading.places)
+    gap = reading.parse.words[max(last.stop, noun.stop) : place.first]
+    return last.is_attribute or (word_classes().coordinators.isdisjoint(gap) and "," not in gap)
 
 
 def _clause_between(reading: Reading, first: int, stop: int) -> bool:
+    """Whether a new clause opens there. "…but not in the hila" is none."""
     return any(
         phrase.opener == "clause"
         and first < phrase.first <= stop
-        and reading.words[phrase.first] not in ("not", "none")
+        and reading.parse.words[phrase.first] not in ("not", "none")
         for phrase in reading.phrases
     )
 
 
-def _by_topic(reading: Reading) -> list[Mention]:
+def _by_topic(reading: Reading, nouns: Sequence[Noun]) -> list[Mention]:
     """For nodes with no place of their own, the region that the sentence is about: "no mediastinal mass or nodes"."""
-    head = next((head for head in reading.heads if head.role == "node" and head.link != "unlike"), None)
-    if head is None:
+    noun = next((noun for noun in nouns if noun.role == "node" and noun.link != "unlike"), None)
+    if noun is None:
         return []
-    places = [place for place in reading.places if place.by == "name" and place.stop <= head.first]
-    places = [place for place in places if not _clause_between(reading, place.stop, head.first)]
-    while len(places) > 1 and not all(_continues_list(reading, place) for place in places[1:]):
-        places.pop(0)
-    return [Mention(place, head) for place in places]
+    mentions: list[Mention] = []
+    for place in reading.places:
+        if place.is_named and place.stop <= noun.first and not _clause_between(reading, place.stop, noun.first):
+            mentions = [*(mentions if _continues_list(reading, place) else ()), Mention(place, noun)]
+    return mentions
 
 
 def _refines(reading: Reading, specific: Mention, general: Mention) -> bool:
@@ -162,7 +136,5 @@ def _refines(reading: Reading, specific: Mention, general: Mention) -> bool:
     if not covers(general.place.station, specific.place.station):
         return False
     one, other = sorted((general.place, specific.place), key=lambda place: place.first)
-    if _is_list(reading, one.stop, other.first):
-        return False
-    nearer = [p.first for p in reading.places if one.stop <= p.first <= other.first and covers(one.station, p.station)]
-    return _COORDINATORS.isdisjoint(reading.words[one.stop : min(nearer, default=other.first)])
+    gap = reading.parse.words[one.stop : other.first]
+    return not _are_listed(reading, one, other) and word_classes().coordinators.isdisjoint(gap)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from hilum.tasks import Fields
 from hilum.tasks.nodes.rules import pick_stations
 from hilum.tasks.nodes.targets import Target, annotate_nodes
-from hilum.terminology.stations import NOT_A_NODE, node_words
+from hilum.terminology.node_words import find_terms
+from hilum.terminology.stations import NOT_A_NODE
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
 
@@ -43,7 +44,7 @@ def _nearest_keyword(target: Target) -> str:
     sentence, node = target.sentence, target.node
     names = [
         (sentence.span(first, stop), term.value)
-        for first, stop, term in node_words().find(sentence.parse.words)
+        for first, stop, term in find_terms(sentence.parse.words)
         if term.role == "name"
     ]
     nearest = min(names, key=lambda name: max(name[0].start - node.end, node.start - name[0].end), default=None)

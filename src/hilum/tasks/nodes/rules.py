@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from hilum.tasks import Fields
+from hilum.tasks.nodes.phrases import read
 from hilum.tasks.nodes.targets import Target, annotate_nodes
-from hilum.terminology.stations import NOT_A_NODE, node_words
-from hilum.terminology.words import stems
+from hilum.terminology.stations import NOT_A_NODE
 from hilum.text.document import Document
+from hilum.text.parse import parse
 
 GUESSED = "A measured lymph node has no stated place; its station is the usual group for the region examined."
 
@@ -51,5 +52,5 @@ def _referred_to(target: Target, last: tuple[Target, str] | None) -> str | None:
 
 
 def _by_heading(target: Target) -> str | None:
-    terms = node_words().find(stems(target.sentence.heading))
-    return next((term.value for _, _, term in terms if term.role in ("name", "landmark")), None)
+    """The station that the subheading points to, as "Pancreas" does."""
+    return next((place.station for place in read(parse(target.sentence.heading)).places), None)

@@ -1,26 +1,32 @@
 """What each measurement in a node sentence measures, and where that lies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
-from hilum.tasks.nodes.phrases import Head, Phrase, Place, Reading, most_specific
+from hilum.tasks.nodes.phrases import Noun, Phrase, Reading
+from hilum.tasks.nodes.places import Place, most_specific
+from hilum.terminology import anatomy
 from hilum.terminology.modifiers import modifiers
-from hilum.terminology.stations import covers, node_words
+from hilum.terminology.node_words import word_classes
+from hilum.terminology.stations import covers
 from hilum.text.measurements import Measurement
 
-_ATTRIBUTE_REACH = 6
+_ATTRIBUTE_REACH = 7
 """How many words may stand between a size and the noun that it describes: "a 12 mm enhancing left adrenal nodule"."""
 
 
 class Measured(Struct, frozen=True):
-    """A size, the phrase that describes what it measures, and that thing's noun and place if the sentence gives them."""
+    """A size, the phrase that describes what it measures, and that thing's noun and place if they are given."""
 
     size: Measurement
     phrase: Phrase
-    is_node: bool
-    head: Head | None
+    noun: Noun | None
     place: Place | None
+
+    @property
+    def is_node(self) -> bool:
+        return _is_node(self.noun)
 
 
 def tie_sizes(reading: Reading) -> list[Measured]:
@@ -30,11 +36,15 @@ def tie_sizes(reading: Reading) -> list[Measured]:
     for index, phrase in enumerate(reading.phrases):
         if phrase.size:
             own = described.get(index, index)
-            head = _head(reading, own, tied)
-            is_node = _is_node(reading, own, head)
-            place = _place(reading, own, phrase.size, tied) if is_node else None
-            tied.append(Measured(phrase.size, reading.phrases[own], is_node, head, place))
+            noun = _noun(reading, own, tied)
+            noun = noun and _as_renamed(reading, noun, phrase.size)
+            place = _place(reading, own, phrase.size, tied) if _is_node(noun) else None
+            tied.append(Measured(phrase.size, reading.phrases[own], noun, place))
     return tied
+
+
+def _is_node(noun: Noun | None) -> bool:
+    return noun is None or (noun.role == "node" and noun.link != "unlike")
 
 
 def _respective_phrases(reading: Reading) -> dict[int, int]:
@@ -44,10 +54,12 @@ def _respective_phrases(reading: Reading) -> dict[int, int]:
     for run in _runs(phrases):
         earlier = _listed(phrases, range(run[0], -1, -1))[: len(run)][::-1]
         later = _listed(phrases, range(run[-1], len(phrases)))[: len(run)]
-        # The last of the sizes has a place of its own only if the places follow: "1 and 2 cm, in the X and Y".
         for items in (later, earlier):
-            adjoining = len(items) == len(run) and items[-1] - items[0] < len(run)
-            if len(items) == len(run) and (reading.respectively or (adjoining and run[-1] not in items)):
+            if len(items) < len(run):
+                continue
+            # Without "respectively", only a list of places that runs straight into the sizes is paired with them.
+            is_plain_list = items[-1] - items[0] < len(run) and items[-1] == run[0]
+            if "respectively" in reading.parse.words or (is_plain_list and not phrases[items[0]].nouns):
                 pairs.update(zip(run, items, strict=True))
                 break
     return pairs
@@ -56,17 +68,17 @@ def _respective_phrases(reading: Reading) -> dict[int, int]:
 def _runs(phrases: Sequence[Phrase]) -> list[list[int]]:
     """Each list of two or more sizes with no noun or place between them."""
     runs: list[list[int]] = []
-    quiet_since = None
+    is_open = False
     for index, phrase in enumerate(phrases):
-        named = [head.first for head in phrase.heads] + [place.first for place in phrase.places]
+        named = [noun.first for noun in phrase.nouns] + [place.first for place in phrase.places]
         if size := phrase.size:
-            if quiet_since is not None and phrase.opener != "clause" and all(at > size.first for at in named):
+            if is_open and phrase.opener != "clause" and all(at > size.first for at in named):
                 runs[-1].append(index)
             else:
                 runs.append([index])
-            quiet_since = index if all(at < size.first for at in named) else None
+            is_open = all(at < size.first for at in named)
         elif named:
-            quiet_since = None
+            is_open = False
     return [run for run in runs if len(run) > 1]
 
 
@@ -77,148 +89,161 @@ def _listed(phrases: Sequence[Phrase], indices: range) -> list[int]:
         phrase = phrases[index]
         if phrase.size and index != indices[0]:
             break
-        if phrase.places or any(head.role in ("vague", "other") for head in phrase.heads):
+        if phrase.places or any(noun.role in ("vague", "other") for noun in phrase.nouns):
             items.append(index)
     return items
 
 
-def _own_head(reading: Reading, phrase: Phrase) -> Head | None:
-    """The noun that a size leads, else the phrase's subject."""
-    heads = [head for head in phrase.heads if head.role != "pronoun" and not head.link]
-    if size := phrase.size:
-        vocabulary = node_words()
-        for head in phrase.heads:
-            gap = reading.words[size.stop : head.first]
-            if head.role != "pronoun" and head.first >= size.stop and len(gap) <= _ATTRIBUTE_REACH and not head.link:
-                plain = vocabulary.prepositions.isdisjoint(gap) and vocabulary.verbs.isdisjoint(gap)
-                if plain and "the" not in gap and not any(word.endswith("ing") for word in gap[:1] if heads[0] != head):
-                    return head
-            if head.link and head.first >= size.stop and reading.words[size.first - 1] in ("a", "an"):
-                return head
-        heads = heads or [head for head in phrase.heads if head.role != "pronoun" and head.first < size.first]
-    return next(iter(heads), None)
-
-
-def _head(reading: Reading, index: int, tied: list[Measured]) -> Head | None:
-    """The measured noun: the phrase's own, the one that closes its list ("X [1] and Y [2] nodes"), or an earlier one."""
+def _noun(reading: Reading, index: int, tied: list[Measured]) -> Noun | None:
+    """The phrase's own noun, the one that closes its list ("X [1] and Y [2] nodes"), or the last one before it."""
     phrases = reading.phrases
-    phrase = phrases[index]
-    if head := _own_head(reading, phrase):
-        return head
-    if organ := _measured_organ(reading, phrase):
-        return Head(organ.first, organ.stop, "other")
-    if any(place.by == "name" and not place.governed for place in phrase.places):
-        for later in phrases[index + 1 :]:
-            if later.heads or later.opener == "clause":
-                shared = later.heads and later.size and later.heads[0].first >= later.size.stop
-                return later.heads[0] if shared and later.places and later.places[0].first < later.size.first else None  # type: ignore[union-attr]
+    if noun := _own_noun(reading, phrases[index]) or _measured_organ(reading, phrases[index]):
+        return noun
+    if any(place.is_attribute for place in phrases[index].places):
+        closing = next((later for later in phrases[index + 1 :] if later.nouns or later.opener == "clause"), None)
+        if closing and closing.size and closing.nouns and closing.places:
+            is_shared = closing.places[0].first < closing.size.first < closing.nouns[0].first
+            return closing.nouns[0] if is_shared else None
         return None
     for earlier in reversed(phrases[:index]):
         if earlier.size and tied:
-            return tied[-1].head
-        # In "a node with cystic change, 1 cm" the words after "with" only describe the node.
-        describes = earlier.first > 1 and reading.words[earlier.first - 1] == "with"
-        if (head := _own_head(reading, earlier)) and (head.role == "node" or not describes):
-            return head
-    return next((head for head in reading.heads if head.role != "pronoun"), None)
+            return tied[-1].noun
+        # In "a node with a cystic focus, 1 cm" the words after "with" only describe the node.
+        is_aside = earlier.first > 1 and reading.parse.words[earlier.first - 1] == "with"
+        noun = _own_noun(reading, earlier)
+        if noun and (noun.role == "node" or not (is_aside or noun.link or noun.role == "procedure")):
+            return noun
+    return next((noun for noun in reading.nouns if noun.role not in ("pronoun", "procedure")), None)
 
 
-def _measured_organ(reading: Reading, phrase: Phrase) -> Place | None:
-    """The subject of "the spleen measures 14 cm", or the noun of "a 14 cm spleen"."""
-    if phrase.size and not phrase.heads:
-        for place in phrase.places:
-            is_subject = not node_words().verbs.isdisjoint(reading.words[place.stop : phrase.size.first])
-            if place.by == "landmark" and not place.governed and (is_subject or place.first >= phrase.size.stop):
-                return place
+def _own_noun(reading: Reading, phrase: Phrase) -> Noun | None:
+    """The noun that the phrase's size leads ("a 2 cm cyst"), else the phrase's subject."""
+    nouns = [noun for noun in phrase.nouns if noun.role != "pronoun"]
+    if size := phrase.size:
+        led = next((noun for noun in nouns if noun.first >= size.stop), None)
+        nouns = [noun for noun in nouns if noun.first < size.first]
+        lead = reading.parse.words[max(size.first - 3, nouns[-1].stop) : size.first] if nouns else ["a"]
+        if led and not word_classes().articles.isdisjoint(lead) and _is_attribute(reading, size, led.first):
+            return led
+    return min(nouns, key=lambda noun: noun.role == "procedure", default=None)
+
+
+def _is_attribute(reading: Reading, size: Measurement, noun: int) -> bool:
+    """Whether only adjectives stand between a size and the word `noun`."""
+    gap, classes = reading.parse.words[size.stop : noun], word_classes()
+    breaks = (classes.prepositions, classes.verbs, classes.articles)
+    return size.stop <= noun <= size.stop + _ATTRIBUTE_REACH and all(words.isdisjoint(gap) for words in breaks)
+
+
+def _measured_organ(reading: Reading, phrase: Phrase) -> Noun | None:
+    """The organ in "the spleen measures 14 cm" or "a 14 cm spleen"."""
+    size, words = phrase.size, reading.parse.words
+    if not size or phrase.nouns or any(place.is_firm for place in phrase.places):
+        return None
+    verb = next((at for at in range(phrase.first, size.first) if words[at] in word_classes().verbs), phrase.first)
+    is_aside = phrase.first > 0 and words[phrase.first - 1] == "with" and words[phrase.first] != "the"
+    is_led = words[size.first - 1] in word_classes().articles
+    if not is_led and (is_aside or verb == phrase.first):
+        return None
+    for first, stop, _ in reading.parse.find(anatomy.places()):
+        is_subject = phrase.first <= first < verb <= stop + 1 and word_classes().prepositions.isdisjoint(
+            words[phrase.first : first]
+        )
+        if is_subject or (is_led and _is_attribute(reading, size, first)):
+            return Noun(first, stop, "other")
     return None
 
 
-def _is_node(reading: Reading, index: int, head: Head | None) -> bool:
-    """Whether the noun is a node, once what the sentence goes on to call it is taken into account."""
-    if head is None:
-        return True
-    if head.link == "unlike" or head.role == "other":
-        return False
-    for later in reading.heads:
-        if later.first <= head.first or later.role == "pronoun":
+def _as_renamed(reading: Reading, noun: Noun, size: Measurement) -> Noun:
+    """What the sentence goes on to call the noun: "a mass, likely a node", "the presumed node is a splenule"."""
+    is_withdrawn = not word_classes().corrections.isdisjoint(reading.parse.words)
+    next_size = next((other.first for other in reading.sizes if other.first > size.first), len(reading.parse.words))
+    for later in reading.nouns:
+        if not noun.first < later.first < next_size or later.role == "pronoun":
             continue
-        if not later.link or any(
-            p.size and p.first <= later.first and p.first > head.first for p in reading.phrases[index + 1 :]
-        ):
+        if not later.link:
             break
-        if later.role == "node":
-            return later.link == "equals" or head.role == "node"
-        if later.link == "equals" and later.role == "other" and reading.words[later.first - 1] != "metastatic":
-            return head.role == "node" and not _is_correction(reading.words)
-    return head.role == "node"
-
-
-def _is_correction(words: Sequence[str]) -> bool:
-    return not node_words().corrections.isdisjoint(words)
+        if later.link == "equals" and (noun.role, later.role) == ("vague", "node"):
+            return later
+        if later.link == "equals" and later.role == "other" and (noun.role == "vague" or is_withdrawn):
+            return later
+    return noun
 
 
 def _place(reading: Reading, index: int, size: Measurement, tied: list[Measured]) -> Place | None:
-    phrases = reading.phrases
-    phrase = phrases[index]
-    own = _best(reading, phrase, size)
-    after = _trailing(reading, index)
-    if own and after and covers(own.station, after.station):
-        return after
+    """The phrase's own place, unless a neighbouring phrase knows better; failing all, any in the sentence."""
+    phrase = reading.phrases[index]
+    own, after = _best(phrase, size), _trailing(reading, index)
     before = _leading(reading, index, size, tied)
     if own:
+        if after and covers(own.station, after.station):
+            return after
         # "A periportal node, anterior to the IVC, measures": the aside does not move the node.
-        aside = own.by == "relation" and not phrase.heads and phrase.opener == "pause" and not phrases[index - 1].size
-        if aside and before and before.by == "name" and not before.governed and not covers(before.station, own.station):
+        is_aside = own.by == "relation" and not phrase.nouns and not reading.phrases[index - 1].size
+        if is_aside and before and before.is_attribute and not covers(before.station, own.station):
             return before
         return own
-    landmarks = [place for place in phrase.places if place.by == "landmark"]
-    if landmarks and (not before or any(before is other.place for other in tied)):
-        return landmarks[0]
-    if after or before:
-        return after or before
-    others = [place for later in phrases[index + 1 :] for place in later.places if place.is_firm]
-    return next(iter([*phrase.places, *others, *reversed(reading.places)]), None)
+    is_taken = any(before is other.place for other in tied)
+    if after and (not before or is_taken or phrase.nouns or covers(before.station, after.station)):
+        return after
+    hints = [place for place in phrase.places if place.by in ("topic", "landmark")]
+    if before and not (is_taken and hints):
+        return before
+    later = [place for other in reading.phrases[index + 1 :] for place in other.places if place.is_firm]
+    rest = [place for place in reversed(reading.places) if not _is_denied(reading, reading.phrase_at(place.first))]
+    return next(iter([*hints, *later, *phrase.places, *rest]), None)
 
 
-def _best(reading: Reading, phrase: Phrase, size: Measurement) -> Place | None:
+def _best(phrase: Phrase, size: Measurement) -> Place | None:
     """The phrase's most specific place. A name beats a relation; of several names, the one by the node word wins."""
-    places = [place for place in phrase.places if place.is_firm]
-    leading = [place for place in places if place.by == "name" and not place.governed]
-    nodes = [head for head in phrase.heads if head.role == "node"]
-    if len(nodes) > 1 and leading:
+    places = phrase.places
+    nodes = [noun for noun in phrase.nouns if noun.role == "node"]
+    if len(nodes) > 1:
         # "A periportal node [1] abuts the mesenteric nodes" speaks of two.
-        stop = next((head.stop for head in reversed(nodes) if head.first < size.first), nodes[0].stop)
-        places = [place for place in places if place not in leading or place.first < stop] or places
-    places = most_specific(places)
+        stop = next((noun.stop for noun in reversed(nodes) if noun.first < size.first), nodes[0].stop)
+        places = [place for place in places if not place.is_attribute or place.first < stop] or places
     anchor = nodes[0].first if len(nodes) == 1 else size.first
-    return min(places, key=lambda p: (p.by != "name", p.governed, abs(anchor - p.first)), default=None)
+
+    def rank(place: Place) -> tuple[bool, bool, int]:
+        return place.by != "name", place.governed, place.first if place.governed else abs(anchor - place.first)
+
+    return min(most_specific(places), key=rank, default=None)
 
 
 def _trailing(reading: Reading, index: int) -> Place | None:
     """The place that the words after a size add: "…, located behind the IVC"."""
     for phrase in reading.phrases[index + 1 :]:
-        if phrase.size or phrase.opener == "clause" or any(h.role != "pronoun" and not h.link for h in phrase.heads):
+        if phrase.size or phrase.opener == "clause" or any(n.role != "pronoun" and not n.link for n in phrase.nouns):
             break
-        for place in most_specific([place for place in phrase.places if place.is_firm]):
-            if (
-                place.governed
-                or phrase.heads
-                or not node_words().verbs.isdisjoint(reading.words[phrase.first : place.first])
-            ):
+        for place in most_specific(phrase.places):
+            has_verb = not word_classes().verbs.isdisjoint(reading.parse.words[phrase.first : place.first])
+            if has_verb or phrase.nouns or (place.governed and phrase.opener == "pause"):
                 return place
     return None
 
 
 def _leading(reading: Reading, index: int, size: Measurement, tied: list[Measured]) -> Place | None:
     """The place of the nearest earlier phrase that speaks of nodes and does not deny them."""
-    for phrase in reversed(reading.phrases[:index]):
-        if measured := next((other for other in tied if other.size is phrase.size), None):
-            if measured.place:
-                return measured.place
-            continue
-        head = _own_head(reading, phrase)
-        denied = not modifiers().denials.isdisjoint(reading.words[phrase.first : phrase.stop][:4])
-        is_ours = head is None or head.role == "node" or not _own_head(reading, reading.phrases[index])
-        if is_ours and not denied and (place := _best(reading, phrase, size)):
-            return place
+    own = reading.phrases[index]
+    wording = reading.parse.words[own.first : own.stop]
+    earlier: Iterable[Phrase] = reading.phrases[:index] if "former" in wording else reversed(reading.phrases[:index])
+    for phrase in earlier:
+        if phrase.size:
+            place = next((other.place for other in tied if other.size is phrase.size), None)
+            if place and "latter" not in wording:
+                return place
+        elif not _is_denied(reading, phrase) and (place := _best(phrase, size)):
+            noun = _own_noun(reading, phrase)
+            if noun is None or noun.role == "node" or not _own_noun(reading, own):
+                return place
     return None
+
+
+def _is_denied(reading: Reading, phrase: Phrase) -> bool:
+    """Whether a phrase opens with a denial, or goes on with one's list, and so cannot hold the measured node."""
+    words = reading.parse.words
+    while phrase.first and words[phrase.first - 1] == "or":
+        phrase = reading.phrase_at(max(phrase.first - 2, reading.phrases[0].first))
+        if phrase is reading.phrases[0]:
+            break
+    return not modifiers().denials.isdisjoint(words[phrase.first : min(phrase.first + 3, phrase.stop)])
