@@ -11,7 +11,7 @@ from hilum.io.read.limits import MAX_RECORD_CHARACTERS, Unreadable
 CHUNK_BYTES = 1 << 16
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)(?:..){0,32}|[\x80-\xff].{0,500}[\x80-\xff]*", re.DOTALL)
+_SAMPLE = re.compile(rb"\A(?:\xff\xfe|\xfe\xff)(?:..){0,32}|[\x80-\xff][^\r\n]{0,500}[\x80-\xff]*", re.DOTALL)
 
 # Bytes that cannot be decoded become a character that no text holds, so that only their own record fails.
 _UNDECODED = "\udcff"

@@ -1,6 +1,7 @@
 """DICOM structured reports."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,7 @@ Part = tuple[str | None, str]
 
 # Items that describe the document, such as its language and its author, and not the patient.
 _CONTEXT = ("HAS OBS CONTEXT", "HAS ACQ CONTEXT", "HAS CONCEPT MOD")
+_MERE_TEXT = re.compile("report|text|note|comment|description|summary", re.IGNORECASE)
 
 
 def read_dicom(stream: Stream, source: Source) -> Iterator[Report]:
@@ -86,7 +88,7 @@ def _parts(parent: Any, header: str | None, depth: int) -> Iterator[Part]:
         name = _meaning(item, "ConceptNameCodeSequence")
         named = header_for(name)
         # DICOM calls most text a "Finding", even under the heading "Impressions".
-        section = named if named and (item.get("ValueType") == "CONTAINER" or not header) else header
+        section = header if not named or (header and name.lower() == "finding") else named
         if value := _value(item, name):
             yield section, value
         yield from _parts(item, section, depth + 1)
@@ -95,17 +97,18 @@ def _parts(parent: Any, header: str | None, depth: int) -> Iterator[Part]:
 def _value(item: Any, name: str) -> str:
     kind = item.get("ValueType")
     if kind == "TEXT":
-        return str(item.get("TextValue") or "")
-    if kind == "CODE":
+        value = str(item.get("TextValue") or "")
+    elif kind == "CODE":
         value = _meaning(item, "ConceptCodeSequence")
     elif kind == "NUM" and item.get("MeasuredValueSequence"):
         measured = item.MeasuredValueSequence[0]
-        units = next(iter(measured.get("MeasurementUnitsCodeSequence", ())), {}).get("CodeValue", "")
+        units = (measured.get("MeasurementUnitsCodeSequence") or [{}])[0].get("CodeValue", "")
         value = f"{measured.get('NumericValue', '')} {'' if units == '1' else units}".strip()
     else:
         return ""
-    return f"{name}: {value}" if name and value and not header_for(name) else value
+    # A name such as "Pneumothorax" is what the value answers.
+    return f"{name}: {value}" if name and value and not (header_for(name) or _MERE_TEXT.search(name)) else value
 
 
 def _meaning(item: Any, keyword: str) -> str:
-    return str(next(iter(item.get(keyword, ())), {}).get("CodeMeaning") or "")
+    return str((item.get(keyword) or [{}])[0].get("CodeMeaning") or "")

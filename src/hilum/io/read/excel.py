@@ -50,7 +50,7 @@ def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
     except python_calamine.CalamineError:
         raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
     name = _named_sheet(workbook.sheet_names, source)
-    sheet = workbook.get_sheet_by_name(name) if name else None
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False) if name else None
     if sheet is None:
         name, sheet = _report_sheet(workbook, source)
     yield from read_grid(_rows(sheet), structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
@@ -67,7 +67,7 @@ def _named_sheet(names: Sequence[str], source: Source) -> str | None:
 
 def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
     """The one sheet that holds reports. A cover or a legend beside it is no reason to ask; more reports are."""
-    sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
     ranks = {name: _likelihood(sheet, source) for name, sheet in sheets.items()}
     best = max(ranks.values())
     likely = [name for name, rank in ranks.items() if rank == best]

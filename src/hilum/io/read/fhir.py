@@ -31,7 +31,7 @@ def read_resources(values: Iterator[PlacedValue], source: Source, unit: str) -> 
     number = 0
     linked: dict[str, Resource] = {}
     for number, (place, resource) in enumerate(_when_linked(values, linked), 1):
-        id = source.numbered(number)
+        id = source.numbered(number, among_ids=True)
         try:
             if isinstance(resource, Unreadable):
                 raise resource
@@ -189,9 +189,8 @@ def _media_type(attachment: Resource) -> str:
 
 
 def _identifier(resource: Resource) -> Any:
-    identifiers = resource.get("identifier", ())
-    return (identifiers if isinstance(identifiers, dict) else next(iter(identifiers), {})).get("value")
+    return (resource.get("identifier") or [{}])[0].get("value")
 
 
 def _concept(concept: Resource) -> Any:
-    return concept.get("text") or next(iter(concept.get("coding", ())), {}).get("display")
+    return concept.get("text") or (concept.get("coding") or [{}])[0].get("display")

@@ -23,7 +23,7 @@ from hilum.io.read.streams import Expansion, Stream, seekable
 from hilum.io.read.text import read_text, whole_text
 from hilum.records import Failure, Report
 
-_COMPRESSION = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\xfd7z": "lzma"}
+_COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9])|(?P<lzma>\xfd7zXZ)")
 _PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz")
 _BINARY_SUFFIXES = (".zip", ".tgz", ".tar", ".xlsx", ".xlsm", ".parquet")
 _UNSUPPORTED = {
@@ -37,7 +37,7 @@ _UNSUPPORTED_STARTS = tuple(_UNSUPPORTED)
 _HL7 = re.compile(r"[\s\x0b]*(?:MSH|FHS|BHS)[^\w\s]{4}")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{\s*"|"|\]\s*$))')
 _JSON_LINES = re.compile(r'\s*\{[^\r\n]+[\r\n]\s*\{"')
-_JSON_DOCUMENT = re.compile(r"\s*(?:\[\s*\{|\{\s*[\r\n]|\{[^\r\n]{60000})")
+_JSON_DOCUMENT = re.compile(r"\s*(?:\[\s*\{|\{\s*[\r\n])")
 _HTML = re.compile(r"\s*<(?:!doctype html|html)", re.IGNORECASE)
 
 
@@ -72,8 +72,8 @@ def read_member(open_file: Callable[[], Stream], source: Source, expansion: Expa
 
 def _read(stream: Stream, source: Source, expansion: Expansion) -> Iterator[Report]:
     head = stream.peek()[:512]
-    if module := _COMPRESSION.get(head[:3]):
-        return _read_compressed(stream, module, source, expansion)
+    if packed := _COMPRESSION.match(head):
+        return _read_compressed(stream, str(packed.lastgroup), source, expansion)
     if head[257:262] == b"ustar":
         return _read_archive(tar_members(stream), source, expansion)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\xd0\xcf\x11\xe0")):
@@ -113,14 +113,12 @@ def _read_characters(chunks: Iterator[str], source: Source) -> Iterator[Report]:
         from hilum.io.read.openi import read_openi
 
         return read_openi(chunks, source)
-    if looks_delimited(head, source.options):
+    if looks_delimited(head, source):
         return read_delimited(chunks, source)
     return read_text(chunks, source)
 
 
 def _read_json(chunks: Iterator[str], head: str, source: Source) -> Iterator[Report]:
-    if not head.strip() and not (head := next((chunk for chunk in chunks if chunk.strip()), "")):
-        raise Unreadable("empty", "the file is empty")
     by_line = _JSON_LINES.match(head) or (source.suffix in (".jsonl", ".ndjson") and not _JSON_DOCUMENT.match(head))
     values = line_values(chunks) if by_line else document_values(chunks)
     first: list[PlacedValue] = []
@@ -128,7 +126,9 @@ def _read_json(chunks: Iterator[str], head: str, source: Source) -> Iterator[Rep
         first.append(placed)
         if not isinstance(placed[1], Unreadable) or len(first) == 50:
             break
-    reader = read_resources if first and is_resource(first[-1][1]) else read_records
+    if not first:
+        raise Unreadable("empty", "the file holds no records")
+    reader = read_resources if is_resource(first[-1][1]) else read_records
     return reader(chain(first, values), source, "line" if by_line else "record")
 
 

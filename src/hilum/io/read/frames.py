@@ -47,7 +47,7 @@ def reports_from_rows(
 
 
 def read_rows(names: Sequence[str], rows: Iterator[Row], source: Source) -> Iterator[Report]:
-    """A row's number is its place in the table, so that a result can be joined back even where ids are missing."""
+    """One report for every row, even a blank one, so that results line up with the frame that they came from."""
     sample = list(islice(rows, SAMPLE_ROWS))
     layout = Layout.of_table(names, sample, source)
     for number, row in enumerate(chain(sample, rows), 1):

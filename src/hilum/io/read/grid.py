@@ -19,7 +19,7 @@ PlacedRow = tuple[int, Row | Unreadable]
 
 _TITLE_ROWS = 20
 _NAME = re.compile(r"(?=.*[^\W\d])(?!\w{0,3}[-_]?\d+$)[^\r\n]{1,80}")
-_LONE_NAME = re.compile(r"\w+_\w+|(?:\w+ ){0,2}(?:report|text|note|dictation)s?", re.IGNORECASE)
+_LONE_NAME = re.compile(r"\w+_\w+|(?:\w+ ){0,2}(?:report(?: impression)?|text|note|dictation)s?", re.IGNORECASE)
 
 
 def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[Report]:
@@ -45,7 +45,7 @@ def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[
         if not isinstance(row, Unreadable) and len(row) != len(names):
             row = _fitted(row, len(names), layout)
         if isinstance(row, Unreadable):
-            yield source.failed(row, f"{unit} {place}", source.numbered(number))
+            yield layout.failed(row, number, unit, place)
             continue
         report = layout.report(row, number, unit, place)
         yield _without_blanks(report, list(unnamed.values())) if unnamed else report
@@ -61,19 +61,22 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
     width = usual_width([len(cells) for cells in filled])
     scores = {}
     for index, cells in enumerate(filled[:_TITLE_ROWS]):
-        # Titles and notes are narrower than the table. A full row of data ends the search.
-        is_full = len(cells) >= width
-        if _are_names(cells) and (len(cells) > 1 or is_full) and (known := known_names(cells, options)):
+        if _could_head(cells, index, width) and (known := known_names(cells, options)):
             scores[index] = (known, len(cells))
-        elif is_full and any(map(is_prose, cells)) and (scores or cells[-1].endswith(".")):
-            break
+        elif len(cells) >= width and any(map(is_prose, cells)) and (scores or cells[-1].endswith(".")):
+            break  # the reports have begun
     if scores:
         return max(scores, key=scores.__getitem__)
-    for index, cells in enumerate(filled[:_TITLE_ROWS]):
-        if len(cells) >= width:
-            # "Normal" may be a whole report, so a lone cell is a header only if nothing but a header reads so.
-            return index if _are_names(cells) and (len(cells) > 1 or _LONE_NAME.fullmatch(cells[0])) else None
-    return None
+    # Titles and notes are narrower than the table. "Normal" may be a whole report, so a lone name must be plain.
+    index, cells = next(((index, cells) for index, cells in enumerate(filled) if len(cells) >= width), (0, []))
+    return index if cells and _are_names(cells) and (len(cells) > 1 or _LONE_NAME.fullmatch(cells[0])) else None
+
+
+def _could_head(cells: Sequence[str], index: int, width: int) -> bool:
+    if len(cells) > 1:
+        return _are_names(cells)
+    # In one column nothing tells a title from a short report, so few are passed over, and only for a plain name.
+    return width == 1 and _are_names(cells) and (index == 0 or (index <= 3 and bool(_LONE_NAME.fullmatch(cells[0]))))
 
 
 def known_names(cells: Sequence[str], options: ReadOptions) -> int:
@@ -106,7 +109,7 @@ def _fitted(row: Row, width: int, layout: Layout) -> Row | Unreadable:
     if len(row) > layout.last_text_column and is_blank(row[width:]):
         return [*row[:width], *[""] * (width - len(row))]
     cause = f"the row has {len(row)} cell(s) and the table {width}. Text with a separator or line break needs quotes"
-    return Unreadable("malformed", cause)
+    return Unreadable("malformed", cause, as_text(row[0]) if len(row) > 1 else "")
 
 
 def _without_blanks(report: Report, unnamed: Sequence[str]) -> Report:

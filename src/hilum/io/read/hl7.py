@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hilum.io.read.attachments import attachment_text
+from hilum.io.read.hl7_corrections import DELETED, Line, current
 from hilum.io.read.hl7_syntax import Segment, Syntax, messages, parse
 from hilum.io.read.limits import Unreadable, check_size
 from hilum.io.read.sections import header_for, join_sections
@@ -16,8 +17,7 @@ from hilum.io.read.values import iso_date
 from hilum.records import Report
 
 _TEXT_TYPES = ("TX", "FT", "ST", "")
-_DELETED = ("D", "W")
-_PRECEDENCE = {"P": 0, "R": 0, "S": 0, "C": 2}  # any other status, such as F, is 1
+_BLANK_FIELDS = [""] * 11
 _STATUS = {"F": "final", "C": "corrected", "P": "preliminary", "R": "preliminary", "A": "partial", "S": "partial"}
 
 
@@ -30,15 +30,6 @@ class _Order(Struct):
     results: list[Segment]
 
 
-class _Line(Struct, frozen=True, gc=False):
-    """The text of one OBX or NTE. `observation` is OBX-3 and OBX-4, by which a correction names what it corrects."""
-
-    number: str
-    observation: tuple[str, str]
-    status: str
-    text: str
-
-
 def read_hl7(chunks: Iterable[str], source: Source) -> Iterator[Report]:
     number = count = 0
     for count, (line, message) in enumerate(messages(chunks), 1):
@@ -48,13 +39,13 @@ def read_hl7(chunks: Iterable[str], source: Source) -> Iterator[Report]:
             orders = _orders(syntax, segments)
         except Unreadable as problem:
             number += 1
-            yield source.failed(problem, position, source.numbered(number))
+            yield source.failed(problem, position, source.numbered(number, among_ids=True))
             continue
         control_id = syntax.part(segments[0], 9)
         for index, order in enumerate(orders, 1):
             number += 1
             fallback = f"{control_id}-{index}" if control_id and len(orders) > 1 else control_id
-            id = _order_number(syntax, order) or fallback or source.numbered(number)
+            id = _order_number(syntax, order) or fallback or source.numbered(number, among_ids=True)
             try:
                 yield _report(syntax, order, id, control_id)
             except Unreadable as problem:
@@ -97,21 +88,19 @@ def _order_number(syntax: Syntax, order: _Order) -> str:
 
 def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
     request = order.request
-    if (code := syntax.part(request, 25)) in ("X", *_DELETED):
+    if (code := syntax.part(request, 25)) in ("X", *DELETED):
         raise Unreadable("withdrawn", "the order was cancelled or its result deleted")
     lines, values = _lines(syntax, order.results)
     if not lines:
         raise Unreadable("no_text", "the order has no OBX segment with text; it may be attached as a PDF, or linked")
-    statuses = {line.status for line in lines}
-    current = _current(lines) if len(statuses) > 1 or not statuses.isdisjoint(_DELETED) else lines
-    if not current:
+    if not (standing := current(lines)):
         raise Unreadable("withdrawn", "the result was deleted or marked as wrong")
-    text = _text(current)
+    text = _text(standing)
     check_size(text)
-    status = _STATUS.get(code) or _STATUS.get("C" if "C" in statuses else current[0].status)
-    warnings = []
-    if len(current) < len(lines):
-        warnings.append(f"{len(lines) - len(current)} OBX segment(s) were left out as corrected, deleted or wrong.")
+    status = _STATUS.get(code) or _STATUS.get("C" if any(line.status == "C" for line in lines) else standing[0].status)
+    warnings = _damage(order.results)
+    if len(standing) < len(lines):
+        warnings.append(f"{len(lines) - len(standing)} OBX segment(s) were left out as corrected, deleted or wrong.")
     if status in ("preliminary", "partial"):
         warnings.append(f"The report is not final: its status is {status}.")
     exam = syntax.part(request, 4, 2) or syntax.part(request, 4)
@@ -127,27 +116,27 @@ def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
     )
 
 
-def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[_Line], dict[str, str]]:
+def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[Line], dict[str, str]]:
     """An order's text, and its numeric and coded observations by name."""
-    lines: list[_Line] = []
-    notes: list[_Line] = []
+    lines: list[Line] = []
+    notes: list[Line] = []
     attached: list[Segment] = []
     values = {}
     for segment in results:
-        name, number, kind, observation, sub_id, value, units, *_, status = (segment + [""] * 11)[:12]
+        name, number, kind, code, sub_id, value, units, _, _, _, _, status = (segment + _BLANK_FIELDS)[:12]
         if name == "NTE":
             # A note on a result goes with it. A note on the order is the report only if there is no other.
-            about = lines[-1] if lines else _Line("", ("", ""), "", "")
-            (lines or notes).append(_Line("", about.observation, about.status, syntax.text(observation)))
+            about = lines[-1] if lines else Line("", "", "", "", "")
+            (lines or notes).append(structs.replace(about, text=syntax.text(code)))
         elif kind in _TEXT_TYPES:
             if kind != "ST" and len(units) > 1:
                 raise Unreadable(
                     "malformed", f"the text of an OBX segment holds a bare {syntax.field!r}, which cuts it"
                 )
-            lines.append(_Line(number, (observation, sub_id), status.strip(), syntax.text(value)))
+            lines.append(Line(number, code, sub_id, status[:1], syntax.text(value)))
         elif kind == "ED":
             attached.append(segment)
-        elif kind != "RP" and status not in _DELETED:
+        elif kind != "RP" and status not in DELETED:
             reading = syntax.part(segment, 5, 2) if kind in ("CE", "CWE", "CNE") else ""
             reading = reading or f"{syntax.text(value)} {syntax.part(segment, 6)}".strip()
             values[syntax.part(segment, 3, 2) or syntax.part(segment, 3)] = reading
@@ -156,7 +145,18 @@ def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[_Line], dic
     return lines or notes, values
 
 
-def _attachment(syntax: Syntax, segment: Segment) -> _Line | None:
+def _damage(results: Sequence[Segment]) -> list[str]:
+    """Warnings for what shows that text has gone missing."""
+    observations = [segment for segment in results if segment[0] == "OBX"]
+    warnings = []
+    if any(len(segment) > 6 and not segment[-1].isprintable() for segment in observations):
+        warnings.append("The message has a line of text outside any segment, which was not read.")
+    if observations and len(observations[-1]) <= 6 < len(observations[0]):
+        warnings.append("The last OBX segment ends before its status, so the message may be cut short.")
+    return warnings
+
+
+def _attachment(syntax: Syntax, segment: Segment) -> Line | None:
     """An encapsulated document (source^type^subtype^encoding^data), if it is text."""
     kind, subtype, encoding, data = (syntax.part(segment, 5, component) for component in range(2, 6))
     if subtype.lower() not in ("plain", "txt", "text", "html") and (subtype or not kind.lower().startswith("text")):
@@ -165,41 +165,12 @@ def _attachment(syntax: Syntax, segment: Segment) -> _Line | None:
         data = attachment_text(data, f"{kind}/{subtype}".lower())
     elif encoding.upper() != "A":
         return None
-    return _Line(segment[1], (segment[3], segment[4]), syntax.part(segment, 11), data)
+    return Line(segment[1], segment[3], segment[4], syntax.part(segment, 11), data)
 
 
-def _current(lines: Sequence[_Line]) -> list[_Line]:
-    """The lines that stand, once later ones have replaced or deleted earlier ones of the same observation.
-
-    Many senders give every line of a report the same observation, and mark only the changed line as corrected. So a
-    line replaces one with its own number; or all earlier ones, where the new version is as long or has a sub-id.
-    """
-    observations: dict[tuple[str, str], list[int]] = {}
-    for index, line in enumerate(lines):
-        observations.setdefault(line.observation, []).append(index)
-    gone = {index for index, line in enumerate(lines) if line.status in _DELETED}
-    for (_, sub_id), indexes in observations.items():
-        deletions = [lines[index] for index in indexes if index in gone]
-        numbers, texts = {line.number for line in deletions if line.number}, {line.text for line in deletions}
-        blanks_all = lines[indexes[-1]].status in _DELETED and not lines[indexes[-1]].text
-        last_deletion = max((index for index in indexes if index in gone), default=-1)
-        earlier = (index for index in indexes if index < last_deletion)
-        gone.update(i for i in earlier if blanks_all or lines[i].number in numbers or lines[i].text in texts)
-
-        ranks = {index: _PRECEDENCE.get(lines[index].status, 1) for index in indexes if index not in gone}
-        best = max(ranks.values(), default=0)
-        newer = [index for index, rank in ranks.items() if rank == best]
-        older = [index for index, rank in ranks.items() if rank < best]
-        numbers = {lines[index].number for index in newer if lines[index].number}
-        renumbered = [index for index in older if lines[index].number in numbers]
-        follows = bool(older) and older[-1] < newer[0]
-        gone.update(older if follows and (len(newer) >= len(older) or (sub_id and not renumbered)) else renumbered)
-    return [line for index, line in enumerate(lines) if index not in gone]
-
-
-def _text(lines: Sequence[_Line]) -> str:
+def _text(lines: Sequence[Line]) -> str:
     """The lines as written. Where OBX-3 alone tells the sections apart, each gets its header."""
-    sections = groupby(lines, lambda line: _header(line.observation[0]))
+    sections = groupby(lines, lambda line: _header(line.code))
     parts = [(header, "\n".join(line.text for line in section)) for header, section in sections]
     return parts[0][1] if len(parts) == 1 else join_sections(parts)
 

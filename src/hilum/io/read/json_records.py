@@ -22,7 +22,10 @@ _RECORD_FIELDS = _RESULT_FIELDS | {"metadata"}
 def read_records(values: Iterator[PlacedValue], source: Source, unit: str) -> Iterator[Report]:
     """The reports among values whose positions are counted in `unit`s: lines, records or rows."""
     head = list(islice(values, SAMPLE_ROWS))
-    layout_of = lru_cache(256)(_Layouts([_own_fields(v) for _, v in head if isinstance(v, Mapping)], source).of)
+    sample = [_own_fields(value) for _, value in head if isinstance(value, Mapping)]
+    layout_of = lru_cache(256)(_Layouts(sample, source).of)
+    id_field = source.options.id_column or "id"
+    has_ids = any(id_field in record for record in sample)
     for number, (place, value) in enumerate(chain(head, values), 1):
         if isinstance(value, str) and unit != "line":
             value = {"text": value}
@@ -32,12 +35,13 @@ def read_records(values: Iterator[PlacedValue], source: Source, unit: str) -> It
             if isinstance(layout, Layout):
                 yield layout.report(tuple(fields.values()), number, unit, place)
             else:
-                id = fields.get(source.options.id_column or "id")
-                id = str(id) if isinstance(id, str | int) else source.numbered(number)
+                id = fields.get(id_field)
+                id = str(id) if isinstance(id, str | int) else source.numbered(number, has_ids)
                 yield source.failed(layout, f"{unit} {place}", id)
         else:
             problem = value if isinstance(value, Unreadable) else Unreadable("malformed", "expected an object")
-            yield source.failed(problem, f"{unit} {place}", source.numbered(number))
+            id = problem.first_cell if id_field == "id" else None
+            yield source.failed(problem, f"{unit} {place}", id or source.numbered(number, has_ids))
 
 
 class _Layouts:

@@ -20,6 +20,7 @@ _GAP = re.compile(r"[\s,:\ufeff]*+")
 _SCALAR = re.compile(r'[^\s,:\[\]{}"]*+')
 _IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _TO_BRACKET = re.compile(r'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+', re.DOTALL)
+_LEADING_ID = re.compile(r'\s*\{\s*"id"\s*:\s*(?:"([\w.:/-]{1,64})"|(\d{1,64})\s*,)')
 _decode = msgspec.json.Decoder().decode
 
 
@@ -43,14 +44,21 @@ def _parse(text: str | None) -> Any:
     if text is None:
         return record_too_large()
     try:
-        try:
-            return _decode(text)
-        except ValueError:
-            # Python writes NaN for a missing value, and people leave tabs in strings. Neither is JSON, nor in doubt.
-            check_decoded(text)
-            value = json.loads(text.lstrip("\ufeff"), strict=False)
-            msgspec.json.encode(value)
-            return value
+        return _decode(text)
+    except (ValueError, RecursionError):
+        value = _parse_leniently(text)
+    if isinstance(value, Unreadable) and (id := _LEADING_ID.match(text)):
+        value.first_cell = id[1] or id[2]
+    return value
+
+
+def _parse_leniently(text: str) -> Any:
+    """Python writes NaN for a missing value, and people leave tabs in strings. Neither is JSON, nor in doubt."""
+    try:
+        check_decoded(text)
+        value = json.loads(text.lstrip("\ufeff"), strict=False)
+        msgspec.json.encode(value)
+        return value
     except Unreadable as problem:
         return problem
     except RecursionError:

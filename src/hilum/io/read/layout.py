@@ -14,6 +14,7 @@ from hilum.io.read.text import squeeze_name
 from hilum.io.read.values import as_text, plain
 from hilum.records import Report
 
+_PLAIN_ID = re.compile(r"(?=\D*\d)[\w.:/-]{1,64}")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -58,12 +59,18 @@ class Layout:
         patient_id, date, modality = _field(row, self._patient), _field(row, self._date), _field(row, self._modality)
         return Report(id, text, image, patient_id, date, modality, metadata, warnings)
 
+    def failed(self, problem: Unreadable, number: int, unit: str, position: int) -> Report:
+        """The record of a row that could not be split into its cells."""
+        has_id = self.id_column == 0 and _PLAIN_ID.fullmatch(problem.first_cell)
+        id = problem.first_cell if has_id else self.source.numbered(number, self.id_column is not None)
+        return self.source.failed(problem, f"{unit} {position}", id)
+
     def _id(self, row: Row, number: int) -> tuple[str, tuple[str, ...]]:
         if self.id_column is None:
             return self.source.numbered(number), ()
         cell = row[self.id_column]
         if not (id := as_text(cell).strip()):
-            return self.source.numbered(number), ("The id is blank, so the report's position stands for it.",)
+            return self.source.numbered(number, True), ("The id is blank, so the report's position stands for it.",)
         if (isinstance(cell, float) and abs(cell) >= 1e15) or ("+" in id and _ROUNDED_ID.fullmatch(id)):
             return id, ("The id has lost digits, because it was stored as a number.",)
         if id.startswith('="') and id.endswith('"'):  # how exports keep leading zeros from Excel

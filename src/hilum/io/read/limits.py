@@ -21,12 +21,16 @@ FREE_EXPANSION_BYTES = 32_000_000
 
 
 class Unreadable(Exception):
-    """A record or file that gives no report. `cause` is a clause, and never quotes the input."""
+    """A record or file that gives no report. `cause` is a clause, and never quotes the input.
 
-    def __init__(self, code: str, cause: str) -> None:
+    `first_cell` is how a broken row or line begins, which tells its id if that comes first.
+    """
+
+    def __init__(self, code: str, cause: str, first_cell: str = "") -> None:
         super().__init__(code, cause)
         self.code = code
         self.cause = cause
+        self.first_cell = first_cell
 
 
 def report_too_large() -> Unreadable:

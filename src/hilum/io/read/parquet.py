@@ -1,12 +1,12 @@
 """Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from urllib.parse import unquote
-
-from msgspec import structs
 
 from hilum.errors import require
 from hilum.io.read.frames import arrow_rows, read_rows
+from hilum.io.read.grid import is_blank
 from hilum.io.read.source import Source
 from hilum.io.read.streams import Stream, seekable
 from hilum.records import Report
@@ -18,11 +18,10 @@ def read_parquet(stream: Stream, source: Source) -> Iterator[Report]:
     parquet = require("pyarrow.parquet", "tables")
     with seekable(stream) as file:
         table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
-        reports = read_rows(table.schema_arrow.names, arrow_rows(batches), source)
-        if partition := _partition(source.id):
-            reports = (structs.replace(report, metadata=partition | report.metadata) for report in reports)
-        yield from reports
+        names = table.schema_arrow.names
+        rows = filterfalse(is_blank, arrow_rows(table.iter_batches(_BATCH_ROWS, use_threads=False)))
+        partition = {name: value for name, value in _partition(source.id).items() if name not in names}
+        yield from read_rows([*names, *partition], ((*row, *partition.values()) for row in rows), source)
 
 
 def _partition(path: str) -> dict[str, str | None]:

@@ -39,8 +39,15 @@ def join_sections(parts: Iterable[tuple[str | None, str]]) -> str:
         if not text or text.isspace():
             continue
         header = header or (previous and "FINDINGS")
-        if header and header != previous and not ((own := _OWN_HEADER.match(text)) and header_for(own[1]) == header):
+        if header and header != previous and header not in _written_headers(text, joined):
             text = f"{header}: {text}"
         joined.append(text)
         previous = header
     return "\n".join(joined)
+
+
+def _written_headers(text: str, before: list[str]) -> tuple[str | None, str | None]:
+    """The header that begins a part, and the one that ends the part before it."""
+    own = _OWN_HEADER.match(text)
+    last_line = before[-1].rstrip().rpartition("\n")[2] if before else ""
+    return own and header_for(own[1]), header_for(last_line) if len(last_line) < 30 else None

@@ -24,9 +24,9 @@ class Source(Struct, frozen=True):
     suffix: str = ""
     folder: str = ""
 
-    def numbered(self, number: int) -> str:
-        """The id of the `number`th record, from 1, when it brings none."""
-        return str(number) if self.alone else f"{self.id}:{number}"
+    def numbered(self, number: int, among_ids: bool = False) -> str:
+        """The id of the `number`th record, from 1, when it brings none. Among real ids it must not pass for one."""
+        return str(number) if self.alone and not among_ids else f"{self.id}:{number}"
 
     def failed(self, problem: Unreadable, position: str | None = None, id: str | None = None) -> Report:
         """The report that stands in for a broken record at `position`, or for the whole file."""

@@ -1,0 +1,79 @@
+import base64
+import json
+
+import pytest
+from carriers import diagnostic_report
+
+
+def form(text, media_type="text/plain", encoding="utf-8"):
+    return {"contentType": media_type, "data": base64.b64encode(text.encode(encoding)).decode()}
+
+
+def resource(**elements):
+    return {"resourceType": "DiagnosticReport", "id": "r1", "status": "final", **elements}
+
+
+def bundle(*resources):
+    return {"entry": [{"resource": resource} for resource in resources], "resourceType": "Bundle"}
+
+
+PDF = form("%PDF-1.4", "application/pdf")
+HTML = form("<h1>FINDINGS</h1><p>Nodule &lt;5 mm.<br>No\n  edema.</p><style>p {}</style>", "text/html")
+OBSERVATION = {"resourceType": "Observation", "id": "o1", "code": {"text": "Findings"}, "valueString": "Clear."}
+
+
+@pytest.mark.parametrize(
+    "elements, text",
+    [
+        ({"presentedForm": [PDF, HTML, form("Clear.")], "conclusion": "Normal."}, "Clear."),
+        ({"presentedForm": [PDF, HTML]}, "FINDINGS\nNodule <5 mm.\nNo edema."),
+        ({"presentedForm": [form("1½ cm", "text/plain; charset=ISO-8859-1", "latin-1")]}, "1½ cm"),
+        ({"presentedForm": [{"contentType": "text/plain", "data": "Lungs are clear"}]}, "Lungs are clear"),
+        ({"presentedForm": [{"contentType": "text/plain", "data": "Cardiomegaly"}]}, "Cardiomegaly"),
+        ({"presentedForm": [{"contentType": "text/plain", "data": "Q2xl*YXIu"}]}, "<malformed>"),
+        ({"presentedForm": [{"contentType": "text/plain", "url": "Binary/elsewhere"}]}, "<no_text>"),
+        ({"presentedForm": [PDF]}, "<no_text>"),
+        ({"presentedForm": "Clear."}, "<malformed>"),
+        ({"conclusion": "Normal."}, "Normal."),
+        ({"conclusion": "Normal.", "text": {"div": "<div><p>Clear.</p><p>Normal.</p></div>"}}, "Clear.\nNormal."),
+        ({"text": {"status": "generated", "div": "<div>Chest film, final</div>"}}, "<no_text>"),
+        ({"contained": [OBSERVATION], "result": [{"reference": "#o1"}]}, "Clear."),
+        ({"conclusion": "Normal.", "status": "entered-in-error"}, "<withdrawn>"),
+    ],
+)
+def test_the_text_of_a_resource(elements, text, outcomes):
+    assert outcomes("a.json", json.dumps(resource(**elements), indent=1)) == [("r1", text)]
+
+
+def test_fields(reports):
+    (report,) = reports("a.json", json.dumps(diagnostic_report("r1", "Clear.")))
+    assert (report.patient_id, report.date) == ("P1", "2024-01-31")
+    assert report.metadata == {"status": "final", "exam": "XR chest"}
+
+
+def test_a_conclusion_beside_an_unread_attachment_is_pointed_out(reports):
+    (report,) = reports("a.json", json.dumps(resource(presentedForm=[PDF], conclusion="Normal.")))
+    assert report.text == "Normal." and "not read" in report.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.ndjson"])
+def test_references_within_a_bundle_are_followed(name, outcomes):
+    content = bundle(
+        {"resourceType": "Patient", "id": "p1"},
+        {"resourceType": "Binary", "id": "b1", **form("Edema.")},
+        resource(result=[{"reference": "Observation/o1"}], conclusion="Normal."),
+        resource(id="r2", presentedForm=[{"url": "Binary/b1"}]),
+        OBSERVATION,
+    )
+    assert outcomes(name, json.dumps(content)) == [("r1", "FINDINGS: Clear.\nIMPRESSION: Normal."), ("r2", "Edema.")]
+
+
+@pytest.mark.parametrize("content", [bundle(OBSERVATION), bundle(), {"resourceType": "Bundle", "total": 0}])
+def test_a_file_without_reports_says_so(content, reports):
+    (report,) = reports("a.json", json.dumps(content))
+    assert report.error.code in ("no_text", "empty")
+
+
+def test_a_broken_line_fails_alone(outcomes):
+    lines = '{"resourceType": "Diag\n' + json.dumps(resource(conclusion="Normal."))
+    assert outcomes("a.ndjson", lines) == [("a:1", "<malformed>"), ("r1", "Normal.")]

@@ -1,0 +1,171 @@
+import datetime
+
+import pytest
+from carriers import write_workbook
+
+from hilum.errors import HilumError
+from hilum.io.read import limits, read
+
+CLEAN = [("007", "No effusion, 1½ cm nodule."), ("008", "Heart is large.")]
+TABLE = 'id,text\n007,"No effusion, 1½ cm nodule."\n008,Heart is large.\n'
+SEMICOLONS = "id;text\n007;No effusion, 1½ cm nodule.\n008;Heart is large.\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.encode("utf-8-sig"),
+        TABLE.encode("utf-16"),
+        TABLE.encode("cp1252"),
+        TABLE.replace("\n", "\r\n"),
+        TABLE.replace("\n", "\r"),
+        TABLE.rstrip(),
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        SEMICOLONS.replace(";", "|"),
+        "Radiology export, January\n\n" + TABLE,
+        "Report\n" + TABLE,
+        "Report:,Chest films\nThis list was made on 3 May.,\n,\n" + TABLE,
+        TABLE.replace("\n008", "\n\n , \n008") + ",\n,\n",
+        TABLE.replace("\n008", "\nid,text\n008"),
+        TABLE.replace("id,text", " Accession Number , Report Text "),
+        TABLE.replace("id,text", "id,dictation_final"),
+        TABLE.replace("id,text\n", ""),
+        TABLE.replace("\n", ",,\n"),
+        TABLE.replace("007", '"=""007"""'),
+        'id, text\n007, "No effusion, 1½ cm nodule."\n008, Heart is large.\n',
+    ],
+)
+def test_a_table_as_spreadsheets_save_it(content, reports):
+    assert [(r.id, r.text, r.metadata) for r in reports("a.csv", content)] == [(*pair, {}) for pair in CLEAN]
+
+
+@pytest.mark.parametrize(
+    "content, first",
+    [
+        ('"No effusion, no edema."\nHeart is large.\n', "No effusion, no edema."),
+        ("No effusion, no edema.\nHeart is large.\n", "No effusion, no edema."),
+        ("No effusion; no edema.\nHeart is large.\n", "No effusion; no edema."),
+        ("Normal\nHeart is large.\n", "Normal"),
+        ("no acute findings\nHeart is large.\n", "no acute findings"),
+        ('"FINDINGS:\nClear"\nHeart is large.\n', "FINDINGS:\nClear"),
+        ("Report Impression\nClear, normal\nHeart is large.\n", "Clear, normal"),
+        ("Radiology report\nNormal\nHeart is large.\n", "Normal"),
+        ("Chest films\n\ntext\nNormal\nHeart is large.\n", "Normal"),
+    ],
+)
+def test_one_column_keeps_its_first_report(content, first, outcomes):
+    assert outcomes("a.csv", content) == [("1", first), ("2", "Heart is large.")]
+
+
+def test_a_late_row_that_reads_like_a_header_hides_nothing(outcomes):
+    assert [text for _, text in outcomes("a.csv", "Normal\nno edema\nFindings\nClear\n")][:2] == ["Normal", "no edema"]
+
+
+def test_sections_are_joined_under_their_headers(reports):
+    table = "uid,indication,findings,impression,site\n1,Cough,Clear.,IMPRESSION: Normal.,A\n2,,,Edema.,B\n"
+    first, second = reports("a.csv", table)
+    assert (first.text, first.metadata) == ("INDICATION: Cough\nFINDINGS: Clear.\nIMPRESSION: Normal.", {"site": "A"})
+    assert second.text == "IMPRESSION: Edema."
+
+
+def test_named_columns(outcomes):
+    table = "key,History,b,c\nk1,Cough,Lungs are clear.,Other text here.\n"
+    assert outcomes("a.csv", table, text_column="C", id_column="key") == [("k1", "Other text here.")]
+    joined = outcomes("a.csv", table, text_column=["History", "b"])
+    assert joined == [("1", "HISTORY: Cough\nFINDINGS: Lungs are clear.")]
+
+
+def test_fields_and_metadata(reports):
+    (report,) = reports("a.csv", "id,text,MRN,date,modality,x,x,note\n1,None,0042,2024-01-31,CT,1,2,N/A\n")
+    assert (report.text, report.patient_id, report.date, report.modality) == ("None", "0042", "2024-01-31", "CT")
+    assert report.metadata == {"MRN": "0042", "x": "1", "x (7)": "2", "note": "N/A"}
+
+
+def test_a_column_called_report_may_hold_a_number(outcomes):
+    assert outcomes("a.csv", "report,findings\n17,Lungs are clear.\n") == [("1", "Lungs are clear.")]
+
+
+@pytest.mark.parametrize("header", ["id,draft,final", "id,report,report_text", "id,text,text"])
+def test_an_ambiguous_table_lists_its_columns_before_any_report(header, saved):
+    paths = saved("a.csv", TABLE), saved("b.csv", f"{header}\n1,Lungs are clear.,Heart is large.\n")
+    with pytest.raises(HilumError, match=f"b.csv.*{header.split(',')[2]}.*--text-column"):
+        read(*paths)
+
+
+def test_errors_about_columns_do_not_quote_a_report(saved):
+    with pytest.raises(HilumError, match="no column 'body'") as error:
+        read(saved("a.csv", "Zebra stripes are seen.\n"), text_column="body")
+    assert "Zebra" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "rest", ["a2,Clear.\na3,Normal.\n", '"a2","Clear."\n"a3","Normal."\n', 'a2,Clear.\na3,"Normal."']
+)
+def test_an_unclosed_quote_fails_its_own_row_alone(rest, outcomes):
+    assert outcomes("a.csv", f'id,text\na1,"Edema\n{rest}') == [
+        ("a1", "<malformed>"),
+        ("a2", "Clear."),
+        ("a3", "Normal."),
+    ]
+
+
+def test_an_unclosed_quote_that_meets_an_inch_mark_is_not_silent(reports):
+    (report,) = reports("a.csv", 'id,text\na1,"Edema\na2,Clear.\na3,A wound of 2"\n')
+    assert "quote" in report.warnings[0]
+
+
+def test_a_bare_separator_fails_the_row_rather_than_cut_it(reports):
+    first, second = reports("a.csv", "id,text,site\na1,No edema, large effusion.,A\na2,Clear.,B\n")
+    assert (first.id, first.error.code, second.text) == ("a1", "malformed", "Clear.")
+    assert "a.csv, line 2" in first.error.message
+
+
+def test_a_report_that_begins_with_a_quotation(outcomes):
+    assert outcomes("a.tsv", 'id\ttext\n1\t"Tree in bud" nodules.\n') == [("1", '"Tree in bud" nodules.')]
+
+
+def test_blank_and_rounded_ids_are_pointed_out(reports):
+    blank, rounded = reports("a.csv", "id,text\n,Clear.\n1.23457E+15,Clear.\n")
+    assert blank.id == "a:1" and blank.warnings and rounded.warnings
+
+
+@pytest.mark.parametrize("size", [1_100_000, limits.MAX_RECORD_CHARACTERS + 100_000])
+@pytest.mark.parametrize("piece", ["word " * 200, "word " * 199 + "end.\n"], ids=["one line", "many lines"])
+def test_an_oversize_row_is_one_failure(size, piece, outcomes):
+    found = outcomes("a.csv", f'id,text\na1,"{piece * (size // 1000)}"\na2,Clear.\n')
+    assert [text for _, text in found] == ["<too_large>", "Clear."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_sign_may_come_late(encoding, outcomes):
+    table = "id,text\n" + "a,No effusion or edema.\n" * 10_000 + "z,1½ × 2 cm\n"
+    assert outcomes("a.csv", table.encode(encoding))[-1] == ("z", "1½ × 2 cm")
+
+
+def test_a_bad_byte_fails_its_own_row_alone(outcomes):
+    table = "id,text\na1,3 × 4 mm\n".encode() + b"a2,5 \xd7 6 mm\n" + "a3,1½ cm\n".encode()
+    assert outcomes("a.csv", table) == [("a1", "3 × 4 mm"), ("a2", "<encoding>"), ("a3", "1½ cm")]
+
+
+def test_a_named_encoding(outcomes):
+    assert outcomes("a.csv", "id,text\n1,Płuca\n".encode("cp1250"), encoding="cp1250") == [("1", "Płuca")]
+    with pytest.raises(HilumError, match="Unknown encoding"):
+        outcomes("a.csv", TABLE, encoding="nonsense")
+
+
+def test_excel_cells(tmp_path):
+    rows = [["Export"], [], [None, "id", "text", "date", "age"], [None, 17, "Clear.", datetime.date(2024, 1, 31), 60]]
+    write_workbook(tmp_path / "a.xlsx", {"About": [["These are the films of January."]], "Data": rows, "Empty": []})
+    (report,) = read(tmp_path / "a.xlsx")
+    assert (report.id, report.text, report.date, report.metadata) == ("17", "Clear.", "2024-01-31", {"age": 60})
+
+
+def test_two_sheets_of_reports_need_a_choice(tmp_path):
+    path = tmp_path / "a.xlsx"
+    write_workbook(path, {"CT": [["text"], ["Clear."]], "MRI": [["text"], ["Normal."]]})
+    with pytest.raises(HilumError, match=r"'CT', 'MRI'.*--sheet"):
+        read(path)
+    with pytest.raises(HilumError, match="no sheet 'PET'"):
+        read(path, sheet="PET")
+    assert [next(read(path, sheet=sheet)).text for sheet in ("mri", 1)] == ["Normal.", "Clear."]
