@@ -2,7 +2,7 @@
 
 A phrase list is a string with phrases between commas or line breaks, or an array of such strings. In a phrase,
 `(a|b)` gives alternatives and `(a|)` an optional part. A phrase of one word may begin or end with `*`.
-Case, hyphens, plurals and British spelling need no entries of their own.
+`\\,` is a comma within a phrase. Case, hyphens, plurals and British spelling need no entries of their own.
 """
 
 import itertools
@@ -19,13 +19,14 @@ Match = tuple[int, int, T]
 """First word, one past the last word, and the phrase's value."""
 
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+_SEPARATOR = re.compile(r"\n|(?<!\\),")
 _END = ""
 
 
 def expand(phrases: Phrases) -> Iterator[str]:
     """Every phrase that a list stands for."""
     text = phrases if isinstance(phrases, str) else "\n".join(phrases)
-    for entry in text.replace("\n", ",").split(","):
+    for entry in _SEPARATOR.split(text):
         if "|" in entry:
             parts = [part.split("|") if index % 2 else [part] for index, part in enumerate(_CHOICE.split(entry))]
             yield from filter(None, ("".join(choice).strip() for choice in itertools.product(*parts)))

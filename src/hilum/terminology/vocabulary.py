@@ -27,11 +27,15 @@ class Cue(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Cues(Struct, frozen=True, eq=False):
+    """The cues, then the lists of the same names in `[words]`."""
+
     lexicon: Lexicon[Cue]
     determiners: frozenset[str]
     descriptors: frozenset[str]
     prepositions: frozenset[str]
     answers: frozenset[str]
+    partial: frozenset[str]
+    other_images: frozenset[str]
 
 
 class Pair(Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,6 +53,8 @@ class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     phrases: Phrases = ""
     ambiguous: Phrases = ""
+    anywhere: Phrases = ""
+    signs: Phrases = ""
     outside: Phrases = ""
     denied_by: Phrases = ""
     exclude: Phrases = ""
@@ -63,6 +69,8 @@ class _Words(Struct, forbid_unknown_fields=True):
     descriptors: str = ""
     prepositions: str = ""
     answers: str = ""
+    partial: str = ""
+    other_images: str = ""
     glue: str = ""
     normal: str = ""
     projections: str = ""
@@ -95,9 +103,8 @@ class Vocabulary:
 
     @cached_property
     def cues(self) -> Cues:
-        words = self.words
-        lexicon = Lexicon(((cue.phrases, cue) for file in self._files for cue in file.cue), skip=words("fillers"))
-        return Cues(lexicon, words("determiners"), words("descriptors"), words("prepositions"), words("answers"))
+        lexicon = Lexicon(((cue.phrases, cue) for file in self._files for cue in file.cue), skip=self.words("fillers"))
+        return Cues(lexicon, *map(self.words, Cues.__struct_fields__[1:]))
 
 
 @cache

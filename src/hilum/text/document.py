@@ -32,9 +32,7 @@ class Document:
     @property
     def has_observations(self) -> bool:
         """Whether there is anything to judge, beyond placeholders such as "XXXX" or "N/A"."""
-        return any(
-            word not in _PLACEHOLDERS and word[0].isalpha() for s in self.observed for word in s.parse.words
-        )
+        return any(word not in _PLACEHOLDERS and word[0].isalpha() for s in self.observed for word in s.parse.words)
 
     @cached_property
     def exam(self) -> Exam:

@@ -22,6 +22,7 @@ _MODALITIES = Lexicon(
 )
 _TITLE_REGIONS: Lexicon[Region] = Lexicon([("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen")])
 _VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
+_CHEST_WORDS = frozenset(("pneumothorax", "consolidation", "cardiomegaly", "airspace", "cardiopulmonary"))
 _CODES = {"pt": "PET", "us": "US", "mg": "MG"}
 
 
@@ -69,6 +70,13 @@ class Exam:
         ranked = sorted(votes, key=votes.__getitem__, reverse=True)
         return tuple(region for region in ranked if votes[region] * 3 >= votes[ranked[0]])
 
+    @property
+    def may_be_chest(self) -> bool:
+        """Whether the exam takes in the chest, or nothing says otherwise."""
+        if "chest" in self.regions or not self.regions:
+            return True
+        return not self.stated and any(not _CHEST_WORDS.isdisjoint(words) for words in self._words(*OBSERVED))
+
 
 def sentence_regions(parse: Parse) -> list[Region]:
     """The region of each anatomical phrase in the sentence that can lie in only one."""
@@ -82,7 +90,9 @@ def sentence_regions(parse: Parse) -> list[Region]:
     return regions
 
 
-_OTHER_STUDIES = frozenset(stems("recommend recommended consider prior previous compared comparison further follow could"))
+_OTHER_STUDIES = frozenset(
+    stems("recommend recommended consider prior previous compared comparison further follow could")
+)
 
 
 def _modality(sentences: Iterable[list[str]]) -> str | None:

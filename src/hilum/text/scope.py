@@ -9,15 +9,18 @@ from hilum.text.parse import Parse
 _JOINTS = (",", "and")
 _ALTERNATIVES = ("or", "nor")
 _ITEM_ENDS = frozenset((*_JOINTS, *_ALTERNATIVES, ";", ":", ")", "("))
-_VERBS = ("verb", "reporting", "exists")
 _FINITE = frozenset(("is", "are", "was", "were", "has", "have", "do", "does", "did"))
-_DENIALS = ("absent", "resolved")
+_DEFINITE = frozenset(("the", "this", "these"))
+_PRONOUNS = frozenset(("it", "they", "this", "these", "that"))
+_SIDES = frozenset(("left", "right", "bilateral"))
+
+_VERBS = ("verb", "reporting", "exists")
 _FRAMES = ("history", "hypothetical")
-_STATUSES = (*_DENIALS, *_FRAMES, "possible", "present")
+_STATUSES = ("absent", "resolved", "possible", "present", *_FRAMES)
 
 
 class Clauses:
-    """A sentence's words, with the cue that starts at each."""
+    """A sentence's words, and by index the cue that starts at each with the index that follows it."""
 
     __slots__ = ("cues", "marks", "words")
 
@@ -28,27 +31,36 @@ class Clauses:
 
     def scope(self, first: int, stop: int, cue: Cue) -> Sequence[int]:
         """The words that the cue at `first:stop` governs."""
-        if ":" in self.words and (field := self._answered_field(first, stop, cue)):
+        if cue.effect == "resolved" and not self.cues.partial.isdisjoint(self.words[max(first - 2, 0) : first]):
+            return ()
+        if (":" in self.words or "-" in self.words) and (field := self._answered_field(first, stop, cue)):
             return [*field, *self._forward(first, stop, cue)]
         if cue.direction == "both":
             return [*self._item_before(first), *self._forward(first, stop, cue)]
-        if cue.direction == "backward" or (cue.direction == "either" and self._closes_clause(first, stop)):
-            return list(self._backward(first, cue))
-        return list(self._forward(first, stop, cue))
+        if first == 0 or not self._looks_back(first):
+            return list(self._forward(first, stop, cue))
+        return () if cue.effect == "absent" and self._on_another_image(stop) else list(self._backward(first, cue))
 
     def opens_item(self, index: int) -> bool:
         return index == 0 or self.words[index - 1] in (",", "and", ";", ":", "(", "-")
 
-    def _closes_clause(self, first: int, stop: int) -> bool:
-        """Whether the cue comes after its target: "pneumonia likely", "effusion resolved since May"."""
-        if first == 0:
-            return False
-        if stop == len(self.words):
+    def _effect(self, index: int) -> str | None:
+        return self.marks[index][1].effect if index in self.marks else None
+
+    def _looks_back(self, first: int) -> bool:
+        """Whether the cue comes after its target: "is not seen", "pneumonia likely", "effusion resolved since May"."""
+        stop, cue = self.marks[first]
+        if cue.direction != "either":
+            return cue.direction == "backward"
+        if stop == len(self.words) or self._effect(stop) in ("stop", "adjunct", "with"):
             return True
-        following, mark = self.words[stop], self.marks.get(stop)
-        if mark and mark[1].effect in ("stop", "adjunct", "with"):
-            return True
-        return following in (",", "and", ")") or following in self.cues.prepositions
+        return self.words[stop] in (",", "and", ")") or self.words[stop] in self.cues.prepositions
+
+    def _on_another_image(self, stop: int) -> bool:
+        """Whether the words at `stop` confine a denial to an earlier study or one view: "not seen on the lateral"."""
+        place = self.words[stop : stop + 5]
+        on_image = place[:1] in (["on"], ["in"], ["at"], ["previously"], ["before"])
+        return on_image and not self.cues.other_images.isdisjoint(place) and not {"current", "today"} & set(place)
 
     def _answered_field(self, first: int, stop: int, cue: Cue) -> range:
         """The label of a template's field, if the cue answers it: "Effusion: none", "Effusion: no effusion"."""
@@ -56,66 +68,72 @@ class Clauses:
         colon = first - 1
         while colon >= 0 and words[colon] in self.cues.answers:
             colon -= 1
-        if colon < 1 or words[colon] != ":" or cue.effect in _FRAMES:
+        if colon < 1 or words[colon] not in (":", "-") or cue.effect in _FRAMES:
             return range(0)
-        start = colon
-        while start > 0 and words[start - 1] not in (";", ":") and not (words[start - 1] == "," and ":" in words[:start]):
-            start -= 1
-        end = next((i for i in range(stop, len(words)) if words[i] in (",", ";")), len(words))
+        opens = (";", ":", ",") if ":" in words[:colon] else (";",)
+        start = next((index + 1 for index in range(colon - 1, -1, -1) if words[index] in opens), 0)
+        end = next((index for index in range(stop, len(words)) if words[index] in (",", ";")), len(words))
         answer = words[stop:end]
         return range(start, colon) if words[colon - 1] in answer or self.cues.answers.issuperset(answer) else range(0)
 
     def _forward(self, first: int, stop: int, cue: Cue) -> Iterator[int]:
-        words, marks, effect = self.words, self.marks, cue.effect
-        has_verb = words[first] in _FINITE or any(at < first and mark.effect in _VERBS for at, (_, mark) in marks.items())
+        """The words after a cue. Its scope is suspended, until the next list item, over what is taken for granted."""
+        words, effect = self.words, cue.effect
+        has_verb = words[first] in _FINITE or any(self._effect(at) in _VERBS for at in self.marks if at < first)
         index, depth, suspended = stop, 0, False
         while index < len(words):
             word, end = words[index], index + 1
-            if index in marks:
-                end, mark = marks[index]
-                if mark.effect == "stop" and word != "otherwise" and not (word == ";" and self._lists_on(index)):
+            if index in self.marks:
+                end, mark = self.marks[index]
+                if index > stop and self._terminates(index, effect, suspended):
                     return
-                if effect not in _FRAMES and index > stop:
-                    if mark.effect == "exists" or (mark.effect == "with" and not self._is_attribute(end)):
-                        return
-                    suspended = suspended or mark.effect == "adjunct" or word == "which"
-                    if suspended and mark.effect in _STATUSES:
-                        return
-                has_verb = has_verb or mark.effect in _VERBS
+                if mark.effect in _VERBS:
+                    has_verb, suspended = True, word == "which" or (suspended and effect != "possible")
+                suspended = suspended or (mark.effect == "adjunct" and effect not in _FRAMES and index > stop)
             elif word in _JOINTS and not depth:
                 if index > stop and self._opens_statement(index, effect, has_verb):
                     return
                 suspended = suspended and not self._or_follows(index)
             elif word in _ALTERNATIVES:
                 suspended = False
-            elif word == "(":
-                depth += 1
-            elif word == ")":
-                if not depth:
+            elif word in ("(", ")"):
+                depth += 1 if word == "(" else -1
+                if depth < 0:
                     return
-                depth -= 1
-            elif word == ":" and index > stop + 2 and effect != "possible":
+            elif word == ":" and index > stop + 2 and effect != "possible" and "following" not in words[first:index]:
                 return
-            elif word in self.cues.prepositions and index > stop and effect != "present":
-                # What is spoken of with "the" is taken for granted: "no calcification in the nodule".
-                suspended = suspended or (effect not in _FRAMES and words[end : end + 1] in (["the"], ["this"]))
+            elif word in _DEFINITE:
+                suspended = suspended or self._is_granted(index, stop, effect)
             if not suspended:
                 yield from range(index, end)
             index = end
 
-    def _lists_on(self, index: int) -> bool:
-        return self.words[index + 1 : index + 2] in (["or"], ["nor"])
+    def _terminates(self, index: int, effect: str, suspended: bool) -> bool:
+        """Whether the cue at `index` ends the scope of an earlier one."""
+        end, mark = self.marks[index]
+        following = self.words[end] if end < len(self.words) else ""
+        if mark.effect == "stop":
+            return following not in _ALTERNATIVES
+        if effect in _FRAMES:
+            return mark.effect == "exists" and self.opens_item(index)
+        if mark.effect == "with" and self.words[index] == "with" and following not in self.cues.descriptors:
+            # "no mass with calcification or cavitation", "possible mass with atelectasis"
+            return self.words[index - 1] == "," or not (effect == "possible" or self._or_follows(end))
+        return mark.effect in ("exists", "with") or (suspended and mark.effect in _STATUSES)
 
-    def _is_attribute(self, index: int) -> bool:
-        """Whether "with" only describes what was denied: "no mass with calcification or cavitation"."""
-        return self.words[index - 1] == "with" and self._or_follows(index) and self.words[index] not in self.cues.descriptors
+    def _is_granted(self, index: int, scope_start: int, effect: str) -> bool:
+        """Whether "the" brings in something known to be there: "no air in THE effusion", "if THE nodule grows"."""
+        before = self.words[index - 1]
+        if effect == "hypothetical" or before in ("whether", "if"):
+            return self.words[index + 2 : index + 3] != ["of"] and "patient" not in self.words[index : index + 2]
+        return effect not in ("present", "history") and index > scope_start and before in self.cues.prepositions
 
     def _or_follows(self, index: int) -> bool:
         """Whether the list that goes on at `index` is closed by "or"."""
         for at in range(index, len(self.words)):
             if self.words[at] in _ALTERNATIVES:
                 return True
-            if at in self.marks and self.marks[at][1].effect not in ("pseudo", "adjunct"):
+            if self._effect(at) not in (None, "pseudo", "adjunct"):
                 return self.words[at : at + 3] == ["and", "/", "or"]
         return False
 
@@ -124,93 +142,82 @@ class Clauses:
         words, start = self.words, joint + 1
         if start == len(words) or words[start] in (*_JOINTS, *_ALTERNATIVES):
             return False
-        determined = words[start] in self.cues.determiners
-        described = words[start] in self.cues.descriptors or words[start][0].isdigit()
-        for index in range(start, len(words)):
-            if index in self.marks:
-                mark = self.marks[index][1]
-                if mark.effect == "reporting":
-                    if has_verb or determined:
-                        return True
-                elif mark.effect in _VERBS or mark.direction == "backward" or words[index] in _FINITE:
-                    return words[index] != "which" or effect in _DENIALS
-                elif mark.direction == "either" and self._closes_clause(index, self.marks[index][0]):
-                    return True
-                break
-            if words[index] in _ITEM_ENDS:
-                if index > start and words[index - 1] in self.cues.descriptors and words[index - 1] not in _SIDES:
-                    described = described or words[index] not in _ALTERNATIVES  # "no effusion, heart enlarged"
-                break
-        else:
-            described = described or (words[-1] in self.cues.descriptors and words[-1] not in _SIDES)
-        if effect in _FRAMES:
-            return words[joint] == "," and not self._or_follows(start) and (effect == "hypothetical" or described or determined or words[start] == "with")
+        end = next((i for i in range(start, len(words)) if i in self.marks or words[i] in _ITEM_ENDS), len(words))
+        opener, comma = words[start], words[joint] == ","
+        determined = opener in self.cues.determiners
+        if end in self.marks and self._has_own_predicate(end, has_verb or determined):
+            return True
         if self._or_follows(start):
             return False
+        described = self._is_described(joint, end)
         if effect == "absent":
-            wide = words[start] in ("large", "new") and words[joint] == "," and words[joint - 2 : joint] != ["no", "x"]
-            if wide and not _SIDES.intersection(words[start : start + 3]):
-                return False  # "no consolidation, large effusion, pneumothorax"
-            return (determined or described) and not self._shares_head(joint)
+            return determined or described
         if effect == "resolved":
-            return words[start] in _LASTING or (words[joint] == "," and described and words[start] not in _SIDES)
-        return words[joint] == "," and (described or determined) and not self._shares_head(joint)
+            return opener in ("a", "an") or (described and opener not in _SIDES)
+        if effect in _FRAMES:
+            return comma and (effect == "hypothetical" or described or determined or opener == "with")
+        return comma and (described or determined)
 
-    def _shares_head(self, joint: int) -> bool:
-        """Whether the joint is between two adjectives of one noun: "no acute, displaced fracture"."""
-        return self.words[joint - 1] in self.cues.descriptors and self.words[joint - 2] not in self.cues.determiners
+    def _has_own_predicate(self, index: int, needs_no_verb: bool) -> bool:
+        """Whether the cue at `index`, which ends a list item, makes that item a statement."""
+        if self._effect(index) == "reporting":
+            return needs_no_verb
+        return self._effect(index) in _VERBS or self.words[index] in _FINITE or self._looks_back(index)
 
-    def _item_before(self, first: int) -> Iterator[int]:
-        for index in range(first - 1 - (self.words[first - 1] == ","), -1, -1):
-            if self.words[index] in (",", ":", "(", ";", "and") or self._inside_mark(index):
-                return
-            yield index
+    def _is_described(self, joint: int, end: int) -> bool:
+        """Whether the item after `joint` is described as only a thing that is there can be: "small left effusion"."""
+        item, descriptors = self.words[joint + 1 : end], self.cues.descriptors
+        if not item or (self.words[joint - 1] in descriptors and self.words[joint - 2] not in _DEFINITE):
+            return False  # two adjectives of one noun: "no new, small nodule"
+        if item[0] in ("large", "new"):
+            return not _SIDES.isdisjoint(item[:3]) or self.words[joint] == "and"
+        return item[0] in descriptors or item[0][0].isdigit() or (item[-1] in descriptors and item[-1] not in _SIDES)
 
-    def _inside_mark(self, index: int) -> Cue | None:
-        return next((cue for first, (stop, cue) in self.marks.items() if first <= index < stop), None)
+    def _item_before(self, first: int) -> range:
+        stop = first - (self.words[first - 1] == ",")
+        limits = [end for at, (end, _) in self.marks.items() if at < first]
+        limits += [index + 1 for index in range(stop) if self.words[index] in (",", ":", "(", ";", "and")]
+        return range(max(limits, default=0), stop)
 
     def _backward(self, first: int, cue: Cue) -> Iterator[int]:
         """The cue's subject: back to the start of the clause, without what merely describes the subject."""
         words = self.words
-        while first > 0 and words[first - 1] in (",", "-", ":", "(", "which", "that", "but", "and"):
-            first -= 1
-        start = self._clause_start(first, cue)
+        end = first
+        while end > 0 and (
+            words[end - 1] in _PRONOUNS or words[end - 1] in (",", ";", "-", ":", "(", "which", "but", "and")
+        ):
+            end -= 1
+        start = self._clause_start(end, lone=words[first] in ("is", "was", "has") or cue.effect == "possible")
         suspended = False
-        for index in range(start, first):
-            mark = self.marks.get(index)
-            if words[index] in (*_JOINTS, *_ALTERNATIVES):
+        for index in range(start, end):
+            if words[index] in _JOINTS or words[index] in _ALTERNATIVES:
                 suspended = False
-            elif index > start and mark and mark[1].effect == "adjunct":
+            elif index > start and self._effect(index) == "adjunct":
                 suspended = True
             if not suspended:
                 yield index
 
-    def _clause_start(self, first: int, cue: Cue) -> int:
+    def _clause_start(self, end: int, lone: bool) -> int:
+        """Where the subject that ends at `end` begins. A `lone` subject is not a list joined by "and"."""
         words = self.words
-        singular = words[first] in ("is", "was", "has")
         nearest_joint, listed = None, False
-        for index in range(first - 1, -1, -1):
+        for index in range(end - 1, -1, -1):
             word = words[index]
             if index in self.marks:
                 stop, mark = self.marks[index]
-                if mark.effect == "stop" or (mark.effect == "with" and words[stop - 1] != "as"):
+                if mark.effect in ("stop", "with") or mark.direction == "backward":
                     return stop
-                is_statement = mark.effect in _VERBS or (mark.effect in _STATUSES and mark.direction != "both")
-                if is_statement and word != "which" and nearest_joint is not None:
-                    return nearest_joint
-                if mark.direction == "backward":
-                    return stop
+                if mark.effect == "adjunct":
+                    nearest_joint = nearest_joint or stop
+                elif nearest_joint and (mark.effect in _VERBS or mark.effect in _STATUSES) and word != "which":
+                    return nearest_joint  # all before the joint belongs to an earlier statement
             elif word in _ALTERNATIVES:
                 listed = True
             elif word in _JOINTS:
-                lone = (word == "," and not listed) or (word == "and" and (singular or cue.effect == "possible"))
-                if lone or (word == "and" and words[index - 1] == ","and not listed and "," not in words[: index - 1]):
+                closes_pair = words[index - 1 : index + 1] == [",", "and"] and "," not in words[: index - 1]
+                if (word == "," and not listed) or (word == "and" and (lone or closes_pair)):
                     return index + 1
                 nearest_joint, listed = nearest_joint or index + 1, True
-            elif word == ":" or (word == "(" and ")" not in words[index:first]):
+            elif word == ":" or (word == "(" and ")" not in words[index:end]):
                 return index + 1
         return 0
-
-
-_SIDES = frozenset(("left", "right", "bilateral"))
-_LASTING = frozenset(("new", "persistent", "residual", "stable", "unchanged", "increased", "increasing", "a", "an"))

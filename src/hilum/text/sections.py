@@ -17,11 +17,14 @@ _DECORATION = r"[ \t\xa0\ufeff*#=_\[<>•-]*"
 _LINE_HEAD = re.compile(
     rf"(?m)(?:^|(?<=\r)){_DECORATION}(?:(?:\d|[IVX]{{1,3}})[.)-] *)?\**"
     r"([^\W\d_](?:[^\W\d_]|[ /&'’\xa0]|-(?=\w)){0,48}+)(?: ?#?\d\b| ?\([^()\n]{1,40}\))?[ \t*#=_\]>]*+"
-    r"(:(?!\d\d)[:*_-]*|[-–—;]+(?=\s)|\.?(?=[ \t\xa0]*(?:[\r\n]|\Z)))?"
+    r"(:(?!\d\d)[:*_-]*|[-–—;]+(?=\s)|\.?(?=[ \t\xa0]*(?:[\r\n]|\Z))|(?<=[A-Z]{6})\.(?= )|(?<=[\]*] ))?"
 )
 _LABEL_BEFORE = re.compile(r"(?:[^\W\d_]+[ /&\xa0]{1,3}){0,4}[^\W\d_]+(?=(?:\([sS]\))?[ *]{0,3}$)")
+_AFTER_COLON = re.compile(r":[:*_-]*")
 _WORD = re.compile(r"[^\W\d_]+")
-_SHOUTED = re.compile(r"(?:FINDINGS|IMPRESSION|CONCLUSION|INDICATION|COMPARISON|TECHNIQUE|HISTORY|ADDENDUM)S?(?= +[A-Z\d])")
+_SHOUTED = re.compile(
+    r"(?:FINDINGS|IMPRESSION|CONCLUSION|INDICATION|COMPARISON|TECHNIQUE|HISTORY|ADDENDUM)S?(?= +[A-Z\d])"
+)
 _FOOTER = re.compile(
     r"(?i)[ \t*(\[-]*(?:(?:this|the) (?:report|document|study|exam\w*) (?:was|has been|is) (?:electronically|produced|"
     r"generated|dictated|created|transcribed|signed|verified)|(?:report )?(?:electronically|digitally|e-)\s?(?:signed|"
@@ -127,7 +130,7 @@ def _inline_headers(text: str, headers: dict[str, str]) -> Iterator[_Header]:
                     shouted = label.isupper() and not before.isupper()
                     main = label[0].isupper() and _key(label).rpartition(" ")[2] in _MAIN_STEMS
                     if before.endswith((".", "?", "!", ";", "|", ":")) or shouted or main:
-                        body = colon + 1 + 2 * text.startswith("**", colon + 1)
+                        body = _AFTER_COLON.match(text, colon).end()  # type: ignore[union-attr]
                         at = word.start() - 2 * text.endswith("**", 0, word.start())
                         yield at, at if name == "signature" else body, name
                         break

@@ -32,7 +32,9 @@ class Sentence(Struct, frozen=True, gc=False):
         return Span(self.start + start, self.start + end, self.parse.text[start:end])
 
 
-_MARKER = r"(?:[-–—•*·▪●○>#]+|\(?\d{1,2}[.)](?!\d)|\(?\d{1,2}\.(?=\d+(?:\.\d+)? ?[cm]m\b)(?=\d+\.)|\(?[a-h]\)|\d{1,2}-(?= ))"
+_MARKER = (
+    r"(?:[-–—•*·▪●○>#]+|\(?\d{1,2}[.)](?!\d)|\(?\d{1,2}\.(?=\d+(?:\.\d+)? ?[cm]m\b)(?=\d+\.)|\(?[a-h]\)|\d{1,2}-(?= ))"
+)
 _LEAD = re.compile(rf"[\s.\ufeff]*(?:{_MARKER}\s*){{0,2}}")
 _BOUNDARY = re.compile(r"[.!?]+[)\"”’*]{0,2}|\r\n?|[\n\u2028\u2029\x85\x0b\x0c]| (?=\d{1,2}[.)] +[A-Z]|[•▪●])")
 _LINE_MARKER = re.compile(rf"\s*{_MARKER}")
@@ -42,9 +44,11 @@ _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
 _LAST_WORD = re.compile(r"[A-Za-z.]+$")
 _SPACES = " \t\r\n\xa0\u2028\u2029\x85\x0b\x0c"
 
-_NEVER_LAST = frozenset("dr drs mr mrs ms prof vs v e.g eg i.e ie cf approx appr st fig figs incl esp".split())
+_NEVER_LAST = frozenset(
+    "dr drs mr mrs ms prof vs v e.g eg i.e ie cf approx appr st fig figs incl esp poss prob susp".split()
+)
 _ABBREVIATIONS = frozenset(
-    """a.m p.m etc pt hx fx lt rt r l bilat b/l neg pos poss prob susp sig max min ca no ser se im img ant post sup
+    """a.m p.m etc pt hx fx lt rt r l bilat b/l neg pos sig max min ca no ser se im img ant post sup
     inf lat med mod pulm cm mm al resp evid diam vol lig art m a n sec exam""".split()
 )
 _DANGLING = frozenset(

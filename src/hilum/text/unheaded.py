@@ -57,7 +57,9 @@ def _opening(text: str, section: Section, later: list[str]) -> list[Section]:
 
 
 _MODALITY = re.compile(r"(?i)\b(?:ct|mri?|pet|xr|cxr|x-?ray|radiographs?|ultrasound|scan|views?|pa|ap|report)\b")
-_STATEMENT = re.compile(r"(?i)\b(?:no|normal|is|are|showing|with(?! (?:and|contrast|iv\b|intravenous))|the$)\b|[.:] +\w")
+_STATEMENT = re.compile(
+    r"(?i)\b(?:no|normal|is|are|showing|with(?! (?:and|contrast|iv\b|intravenous))|the$)\b|[.:] +\w"
+)
 
 
 def _is_title(line: str) -> bool:

@@ -1,17 +1,16 @@
 """What one sentence says of the label classes, whatever report it stands in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hilum.records import Assertion
+from hilum.tasks.labels.pairs import Pairing
 from hilum.tasks.labels.places import Where, where_is
 from hilum.tasks.labels.terms import LabelTerms, Term
-from hilum.terminology.lexicon import Match
 from hilum.text.assertion import Verdict, assess
 from hilum.text.parse import Parse
 
-_LIST_WORDS = frozenset((",", "and", "or", "with", "/"))
-_COPULAS = frozenset(("is", "are", "appear", "remain", "look", "seem", "was", "were"))
+_PLACED = ("ambiguous", "anywhere", "signs")
 _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
 
 
@@ -35,12 +34,15 @@ class _Candidate(NamedTuple):
 def find_mentions(parse: Parse, terms: LabelTerms) -> list[Mention]:
     matches = terms.lexicon.find(parse.words)
     candidates = []
+    pairing = None
     for index, (first, stop, meanings) in enumerate(matches):
         for term in meanings:
             if term.pair < 0:
                 candidates.append(_Candidate((first, stop), (first, stop), term))
-            elif term.role == "site" and (paired := _pair(parse.words, matches, index, term, terms)):
-                candidates.append(paired)
+            elif term.role == "site":
+                pairing = pairing or Pairing(parse.words, matches, terms)
+                if said := pairing.said_of(index, term):
+                    candidates.append(_Candidate(said[:2], (min(first, said[0]), max(stop, said[1])), said[2]))
     if not candidates:
         return []
     if len(candidates) > 1:
@@ -58,18 +60,18 @@ def _mentions(
         if assertion is None or _is_cancelled(parse.words, span, terms.unless[term.label]):
             continue
         if term.role in ("normal", "denied_by"):
-            if assertion == "absent" and cue and cue[1] >= asked[0] - 1:
+            if assertion == "absent" and cue and "not" in parse.words[cue[0] : asked[0]]:
                 continue  # "not normal" does not say how
             assertion, cue = "absent", asked
         elif term.role == "borderline" and assertion == "present":
             assertion, cue = "possible", asked
-        where = where_is(parse, span, term.label, terms) if term.role == "ambiguous" else "chest"
+        where = where_is(parse, span, term, terms) if term.role in _PLACED else "chest"
         if where != "elsewhere":
             yield Mention(term.label, assertion, span, cue, where)
 
 
 def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Candidate]:
-    """Join "nodule or mass", which leaves no doubt of the class; drop a field's label if its answer names the class."""
+    """Join "nodule or mass", which leaves no doubt of the class. A heading or a sign yields to the class's name."""
     kept: list[_Candidate] = []
     for candidate in candidates:
         (first, stop), last = candidate.span, kept[-1] if kept else None
@@ -80,11 +82,9 @@ def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Ca
                 kept[-1] = _Candidate(joined, joined, max(last.term, candidate.term, key=lambda t: t.role == "phrases"))
                 continue
         kept.append(candidate)
-    if ":" not in words:
-        return kept
-    colon = words.index(":")
-    answered = {candidate.term.label for candidate in kept if candidate.asked[0] > colon}
-    return [c for c in kept if c.asked[0] > colon or c.term.label not in answered or colon > 5]
+    heading_end = words.index(":") if ":" in words[:6] else 0
+    named = {c.term.label for c in kept if c.asked[0] >= heading_end and c.term.role != "signs"}
+    return [c for c in kept if c.term.label not in named or (c.asked[0] >= heading_end and c.term.role != "signs")]
 
 
 def _is_cancelled(words: list[str], span: tuple[int, int], unless: set[str]) -> bool:
@@ -99,43 +99,6 @@ def _is_cancelled(words: list[str], span: tuple[int, int], unless: set[str]) -> 
             if step < 0 and words[index] in (",", "or", "granuloma"):
                 break
             if words[index] in unless:
-                qualifiers = words[max(index - 2, 0) : index]
+                qualifiers = words[max(index - 3, 0) : index]
                 return {"non", "not", "partially", "partly", "or", "versus"}.isdisjoint(qualifiers)
     return False
-
-
-def _pair(
-    words: list[str], matches: Sequence[Match[tuple[Term, ...]]], at: int, site: Term, terms: LabelTerms
-) -> _Candidate | None:
-    """What is said of the site `matches[at]`: just before it, or else after it."""
-    first, stop, _ = matches[at]
-    sites = {index for a, b, meanings in matches if any(t.role == "site" for t in meanings) for index in range(a, b)}
-
-    def loose(start: int, end: int) -> list[str]:
-        return [words[i] for i in range(start, end) if i not in sites and not _is_glue(words[i], terms)]
-
-    def said(found: Sequence[Match[tuple[Term, ...]]]) -> tuple[int, int, Term] | None:
-        return next(((a, b, t) for a, b, ts in found for t in ts if t.pair == site.pair and t.role != "site"), None)
-
-    before, after = said(matches[at - 1 :: -1] if at else ()), said(matches[at + 1 :])
-    if after:
-        gap = words[stop : after[0]]
-        verb = next((stop + i for i, word in enumerate(gap) if word in _COPULAS), None)
-        in_subject = verb is not None and not {"with", "but", ";"}.intersection(words[stop:verb])
-        resumes = verb if in_subject and verb is not None and _LIST_WORDS.intersection(words[stop:verb]) else stop
-        describes_next = after[1] < len(words) and (after[1] in sites or loose(after[1], min(after[1] + 2, len(words))))
-        crosses = _LIST_WORDS.intersection(words[resumes : after[0]])
-        restarts = verb is not None and any(i in sites for i in range(verb, after[0]))
-        if not loose(resumes, after[0]) and not (crosses and describes_next and words[after[1]] != "in") and not restarts:
-            if not (before and before[1] == first and "," in gap):
-                return _Candidate(after[:2], (first, after[1]), after[2])
-    if before:
-        gap = words[before[1] : first]
-        is_predicate = gap[:1] in ([","], ["and"], ["but"]) and (before[0] - 1 in sites or _COPULAS.intersection(words[: before[0]]))
-        if not loose(before[1], first) and not is_predicate and not _COPULAS.intersection(gap):
-            return _Candidate(before[:2], (before[0], stop), before[2])
-    return None
-
-
-def _is_glue(word: str, terms: LabelTerms) -> bool:
-    return word in terms.glue or word.endswith("ly") or word[0].isdigit()

@@ -1,77 +1,106 @@
 """Whether a word like "mass" or "edema" is said of the lungs and pleura, or of something else."""
 
+from collections.abc import Collection
 from typing import Literal
 
-from hilum.tasks.labels.terms import LabelTerms
+from hilum.tasks.labels.terms import LabelTerms, Term
 from hilum.terminology.anatomy import Place, places
 from hilum.terminology.lexicon import Match
 from hilum.text.document import Document
 from hilum.text.exam import sentence_regions
 from hilum.text.parse import Parse, parse
-from hilum.text.sentences import Sentence
 
 Where = Literal["chest", "elsewhere", "unknown"]
+_Found = list[Match[tuple[Place, ...]]]
 
 _INSIDE = frozenset(("in", "of", "within", "involving", "throughout", "from", "at"))
 _BREAKS = frozenset((",", ";", "and", "or", "with", "but", "no"))
-_LUNG_SIDE = frozenset(("hilum", "hilar", "hilus", "perihilar", "suprahilar", "infrahilar", "retrocardiac", "paracardiac"))
+_BESIDE_THE_HEART = frozenset(
+    ("hilum", "hilar", "perihilar", "suprahilar", "infrahilar", "retrocardiac", "paracardiac")
+)
+_SEEN_ON_A_CHEST_FILM = ("chest", "spine", "limb")
 _LOOK_BACK = 3
 
 
-def where_is(sentence: Parse, span: tuple[int, int], label: str, terms: LabelTerms) -> Where:
-    """By the places that qualify the mention, else the first that follows it, else any in its sentence."""
+def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTerms) -> Where:
+    """By the places that qualify the mention or, failing those, by the others in its sentence."""
     words, (first, stop) = sentence.words, span
     found = [match for match in sentence.find(places()) if match[1] <= first or match[0] >= stop]
-    if not found:
-        return "unknown"
-    outside = terms.outside[label]
+    outside = terms.outside[term.label]
+    own = _modifiers(words, found, first) or _complement(words, found, stop, terms) or _subject(words, found, first)
+    if term.role == "anywhere":
+        return "elsewhere" if own and all(_is_in(senses[0], outside) for _, _, senses in own) else "chest"
+    verdicts = {_judge(words, match, outside) for match in own}
+    if verdicts <= {"unknown"}:
+        in_view = [m for m in found if terms.projections.isdisjoint(words[max(m[0] - 6, 0) : m[0]])]
+        verdicts = {_judge(words, match, ()) for match in in_view if match[2][0].region not in ("spine", "limb")}
+        if not verdicts & {"chest", "elsewhere"} and any(_is_in(senses[0], outside) for _, _, senses in in_view):
+            return "unknown" if _BREAKS.intersection(words) else "elsewhere"
+    return "chest" if "chest" in verdicts else "elsewhere" if "elsewhere" in verdicts else "unknown"
 
-    qualifying, edge = [], first
+
+def _modifiers(words: list[str], found: _Found, first: int) -> _Found:
+    """The places just before the mention: "PLEURAL and PERICARDIAL effusions"."""
+    own: _Found = []
     for match in reversed(found):
-        gap = words[match[1] : edge]
-        if match[1] <= first and (not gap or (qualifying and len(gap) == 1 and gap[0] in ("and", "or", "/"))):
-            qualifying.append(_judge(words, match, outside))
-            edge = match[0]
-    following = next((match for match in found if match[0] >= stop), None)
-    if following and not qualifying:
-        gap = words[stop : following[0]]
-        if _INSIDE.intersection(gap) and _BREAKS.isdisjoint(gap) and terms.projections.isdisjoint(gap):
-            qualifying = [_judge(words, m, outside) for m in found if following[0] <= m[0] <= following[1]]
-    if not qualifying:
-        qualifying = [
-            _judge(words, match, outside if match[1] <= first and _BREAKS.isdisjoint(words[match[1] : first]) else set())
-            for match in found
-            if terms.projections.isdisjoint(words[max(match[0] - 6, 0) : match[0]]) or match[2][0].region == "chest"
-        ]
-        if "chest" not in qualifying and "elsewhere" in qualifying:
-            return "elsewhere"
-    return "chest" if "chest" in qualifying else "elsewhere" if "elsewhere" in qualifying else "unknown"
+        gap = words[match[1] : first]
+        if match[1] <= first and (not gap or (own and gap in (["and"], ["or"], ["/"]))):
+            own.append(match)
+            first = match[0]
+    return own
 
 
-def _judge(words: list[str], match: Match[tuple[Place, ...]], outside: set[str]) -> Where:
+def _complement(words: list[str], found: _Found, stop: int, terms: LabelTerms) -> _Found:
+    """The places that the mention is in: "a mass in the LIVER", "fluid in the PERICARDIUM and both PLEURAL SPACES"."""
+    own: _Found = []
+    for match in found:
+        if match[0] >= stop:
+            gap = words[stop : match[0]]
+            if own:
+                belongs = len(gap) <= 3 and (not gap or gap[0] in ("and", "of"))
+            else:
+                belongs = not _INSIDE.isdisjoint(gap) and _BREAKS.isdisjoint(gap) and terms.projections.isdisjoint(gap)
+            if not belongs:
+                break
+            own.append(match)
+            stop = match[1]
+    return own
+
+
+def _subject(words: list[str], found: _Found, first: int) -> _Found:
+    """The place that the clause is about: "the THYROID contains a nodule", "LIVER: 2 cm mass"."""
+    before = [match for match in found if match[1] <= first]
+    gap = words[before[-1][1] : first] if before else []
+    is_subject = gap[:1] in (["is"], ["are"], [":"], ["contain"], ["show"], ["demonstrate"], ["has"])
+    return before[-1:] if is_subject and _BREAKS.isdisjoint(gap) else []
+
+
+def _is_in(place: Place, categories: Collection[str]) -> bool:
+    return place.category.parent in categories or f"{place.category.parent}/{place.category.child}" in categories
+
+
+def _judge(words: list[str], match: Match[tuple[Place, ...]], outside: Collection[str]) -> Where:
     first, stop, senses = match
     place = senses[0]
-    if not _LUNG_SIDE.isdisjoint(words[first:stop]) and place.region == "chest":
+    if place.region == "chest" and (words[first] == "pulmonary" or not _BESIDE_THE_HEART.isdisjoint(words[first:stop])):
         return "chest"
     if len(senses) > 1 and any(sense.region == "chest" for sense in senses):
-        return "chest" if words[first] == "pulmonary" else "unknown"
-    if place.region not in ("chest", "any"):
-        return "elsewhere"
-    if place.category.parent in outside or f"{place.category.parent}/{place.category.child}" in outside:
+        return "unknown"
+    if place.region not in ("chest", "any") or _is_in(place, outside):
         return "elsewhere"
     return "chest" if place.region == "chest" else "unknown"
 
 
 def is_about_chest(document: Document, index: int) -> bool:
     """Whether `document.observed[index]`, which names no place, is about the chest: by its heading and its report."""
-    sentence: Sentence = document.observed[index]
-    if sentence.heading and (regions := sentence_regions(parse(sentence.heading))):
+    heading = document.observed[index].heading
+    if heading and (regions := sentence_regions(parse(heading))):
         return "chest" in regions
     exam = document.exam.regions
     if "chest" not in exam:
-        return not exam
-    if len(exam) > 1:
+        return document.exam.may_be_chest
+    if len(exam) > 1 and document.exam.modality not in ("XR", None):
         for earlier in reversed(document.observed[max(index - _LOOK_BACK, 0) : index]):
             if regions := sentence_regions(earlier.parse):
-                return regions[-1] in ("chest", "spine", "limb")
+                return regions[-1] in _SEEN_ON_A_CHEST_FILM
     return True

@@ -42,7 +42,9 @@ def document_evidence(document: Document) -> list[Evidence]:
                 continue
             if label in _WHOLE_BODY and "chest" not in (document.exam.stated or ("chest",)):
                 continue
-            evidence.append(Evidence(label, assertion, sentence.span(*span), cue and sentence.span(*cue), sentence.section))
+            evidence.append(
+                Evidence(label, assertion, sentence.span(*span), cue and sentence.span(*cue), sentence.section)
+            )
     return evidence
 
 
@@ -59,7 +61,7 @@ def _label(document: Document) -> Fields:
     if not abnormal and not any(_states_abnormality(sentence.parse, terms) for sentence in document.observed):
         if not evidence and all(terms.normal.isdisjoint(sentence.parse.words) for sentence in document.observed):
             document.warnings.append(_UNRECOGNISED)
-        elif "chest" in (document.exam.regions or ("chest",)):
+        elif document.exam.may_be_chest:
             labels[NO_FINDING] = "present"
     return {"labels": labels, "evidence": evidence}
 
@@ -69,7 +71,9 @@ def _states_abnormality(parse: Parse, terms: LabelTerms) -> bool:
     key = (_states_abnormality, terms)
     stated: bool | None = parse.memo.get(key)
     if stated is None:
-        spans = [(first, stop) for first, stop, condition in parse.find(conditions()) if condition and condition.abnormal]
+        spans = [
+            (first, stop) for first, stop, condition in parse.find(conditions()) if condition and condition.abnormal
+        ]
         verdicts = assess(parse, spans, terms.cues) if spans else ()
         stated = parse.memo[key] = any(verdict.assertion in ("present", "possible") for verdict in verdicts)
     return stated

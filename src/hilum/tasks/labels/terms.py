@@ -7,8 +7,10 @@ from hilum.terminology.lexicon import Lexicon, Phrases, expand
 from hilum.terminology.vocabulary import Vocabulary
 from hilum.terminology.words import stems
 
-Role = Literal["phrases", "ambiguous", "denied_by", "site", "abnormal", "normal", "borderline"]
+Role = Literal["phrases", "ambiguous", "anywhere", "signs", "denied_by", "site", "abnormal", "normal", "borderline"]
 
+_SINGLE: tuple[Role, ...] = ("phrases", "ambiguous", "anywhere", "signs", "denied_by")
+_PAIRED: tuple[Role, ...] = ("site", "abnormal", "normal", "borderline")
 _INSIDE_PHRASES = frozenset(("xxxx",))
 
 
@@ -35,12 +37,11 @@ class LabelTerms:
         for label in vocabulary.classes:
             self.outside.setdefault(label.name, set()).update(expand(label.outside))
             self.unless.setdefault(label.name, set()).update(stems(" ".join(expand(label.unless))))
-            self._add(label.phrases, Term(label.name, "phrases"))
-            self._add(label.ambiguous, Term(label.name, "ambiguous"))
-            self._add(label.denied_by, Term(label.name, "denied_by"))
+            for role in _SINGLE:
+                self._add(getattr(label, role), Term(label.name, role))
             for pair in label.pairs:
                 pairs += 1
-                for role in ("site", "abnormal", "normal", "borderline"):
+                for role in _PAIRED:
                     self._add(getattr(pair, role), Term(label.name, role, pairs))
             for key in map(_key, expand(label.exclude)):
                 self._meanings[key] = tuple(term for term in self._meanings.get(key, ()) if term.label != label.name)
