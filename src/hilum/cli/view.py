@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hilum.io.write import Format, Layout
+from hilum.io.write.base import places_of
 from hilum.records import Analysis, Finding, Impression, Node, Span
 
 COLOURS = {"present": "bold red", "possible": "bold yellow", "absent": "green"}
@@ -110,16 +111,17 @@ def _labels(record: Analysis) -> Iterator[Sequence[Text]]:
 
 
 def _finding(finding: Finding) -> Sequence[Text]:
-    places = finding.anatomy or ([finding.implied_anatomy] if finding.implied_anatomy else [])
     return (
         plain(finding.assertion, COLOURS[finding.assertion]),
         plain(" ".join((finding.trigger.text or "").split())),
         _details(
             finding.type.replace("_", " ").lower(),
-            *dict.fromkeys(place.parent if place.child == "Undetermined" else place.child for place in places),
+            *dict.fromkeys(
+                place.parent if place.child == "Undetermined" else place.child for place in places_of(finding)
+            ),
             finding.side,
-            finding.size and _millimetres(finding.size.mm),
-            finding.prior_size and f"was {_millimetres(finding.prior_size.mm)}",
+            _millimetres(finding.size.mm) if finding.size else None,
+            f"was {_millimetres(finding.prior_size.mm)}" if finding.prior_size else None,
             finding.trend,
             None if finding.suv_max is None else f"SUV {finding.suv_max:g}",
         ),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 
 from msgspec import Struct, field
 
+from hilum.catalog import BUILT_IN
 from hilum.io.write import Format, encode
 from hilum.io.write.base import well_formed
 from hilum.pipeline import Pipeline, Settings
@@ -51,6 +52,10 @@ class Chunk(Struct, frozen=True):
 
 Engine = Callable[[Iterator[Batch]], Generator[Chunk, None, None]]
 """Gives one chunk for each batch, in order."""
+
+
+def uses_trained_models(settings: Settings) -> bool:
+    return any(model not in BUILT_IN for model in settings.models)
 
 
 def process(pipeline: Pipeline, form: Format, batch: Batch) -> Chunk:

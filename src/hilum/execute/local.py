@@ -7,8 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from hilum.catalog import BUILT_IN
-from hilum.execute.job import Batch, Chunk, Job, process
+from hilum.execute.job import Batch, Chunk, Job, process, uses_trained_models
 from hilum.io.write import Format
 from hilum.pipeline import Pipeline
 
@@ -23,7 +22,7 @@ def run_locally(
     """One chunk for each batch, in order. By default rules use every core; a trained model spreads over them itself."""
     small = 1 if workers else SMALL_BATCHES
     if workers is None:
-        workers = usable_cores() if set(pipeline.settings.models) <= BUILT_IN.keys() else 1
+        workers = 1 if uses_trained_models(pipeline.settings) else usable_cores()
     batches = iter(batches)
     head = list(islice(batches, small + 1 if workers > 1 else 0))
     pooled = len(head) > small

@@ -10,7 +10,7 @@ from hilum.errors import HilumError, require
 from hilum.io.write.base import Format, Layout, layout_of, well_formed
 from hilum.records import Analysis
 
-__all__ = ["FORMATS", "Format", "Layout", "encode", "format_name", "load_format", "write"]
+__all__ = ["FORMATS", "Format", "Layout", "encode", "format_name", "load_format", "spool_records", "write"]
 
 FORMATS = {
     "fhir.ndjson": "fhir:FhirLines",
@@ -47,12 +47,12 @@ def write(
         raise HilumError(f"{taken[0]} exists. Pass overwrite=True to replace it.")
     with staging.claimed():
         try:
-            _spool(records, JsonLines(staging.form.layout) if not staging.form.streams else staging.form, staging.spool)
+            spool_records(records, staging.form if staging.form.streams else JsonLines(Layout(())), staging.spool)
             if not staging.form.streams:
                 # The tables' columns depend on every record, so the records are kept on disk and read twice.
                 kept = staging.spool.replace(staging.folder / ".records")
                 staging.form = load_format(name, layout_of(load_records(kept), text))
-                _spool(load_records(kept), staging.form, staging.spool)
+                spool_records(load_records(kept), staging.form, staging.spool)
             staging.build()
             written = [target.with_name(file.name) for file in reversed(staging.files())]
             staging.clear_the_way()
@@ -96,7 +96,7 @@ def encode(form: Format, records: Sequence[Analysis], first_row: int) -> bytes:
         return form.encode(well_formed(records), first_row)
 
 
-def _spool(records: Iterable[Analysis], form: Format, spool: Path) -> None:
+def spool_records(records: Iterable[Analysis], form: Format, spool: Path) -> None:
     remaining, row = iter(records), 1
     with spool.open("wb") as file:
         while batch := list(islice(remaining, _BATCH)):

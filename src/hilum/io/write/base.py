@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from hilum.records import CHEXPERT_CLASSES, Analysis
+from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Category, Finding
 
 TASKS = ("labels", "findings", "nodes", "impression", "xray")
 
@@ -58,7 +58,14 @@ def layout_of(records: Iterable[Analysis], text: bool = True) -> Layout:
     return Layout(tuple(task for task in TASKS if task in tasks), tuple(sorted(classes - {*CHEXPERT_CLASSES})), text)
 
 
-to_json = msgspec.json.Encoder(enc_hook=str).encode
+def places_of(finding: Finding) -> Sequence[Anatomy | Category]:
+    """The places that a finding names, or else the one that it implies."""
+    if finding.anatomy or not finding.implied_anatomy:
+        return finding.anatomy
+    return [finding.implied_anatomy]
+
+
+to_json = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode
 
 
 def well_formed(value: Any) -> Any:

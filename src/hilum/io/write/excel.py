@@ -1,5 +1,6 @@
 """Excel: one workbook with a sheet for each table. What passes Excel's limits continues elsewhere, and is never cut."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -24,23 +25,25 @@ class Excel(Tables):
 
     def finish(self, spool: Path, path: Path) -> None:
         metadata, batches = self.read_spool(spool)
-        book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-        book.set_properties({"created": datetime(2000, 1, 1)})  # The same results give the same bytes.
-        overflow = _Sheets(book, OVERFLOW, ["sheet", "sheet_row", "column", "part", "text"], None)
-        tables = {
-            table: _Sheets(book, table, [*columns, *metadata.columns], overflow)
-            for table, columns in self.columns.items()
-        }
-        for sheets in tables.values():
-            sheets.start_sheet()
-        for batch in batches:
-            for table, rows in full_rows(batch, metadata).items():
-                for row in rows:
-                    tables[table].add(row)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
+        headers = {table: [*columns, *metadata.columns] for table, columns in self.columns.items()}
+        write_workbook(path, headers, (part for batch in batches for part in full_rows(batch, metadata).items()))
+
+
+def write_workbook(path: Path, headers: dict[str, list[str]], parts: Iterable[tuple[str, Iterable[Row]]]) -> None:
+    """A sheet for each of `headers`. Each of `parts` is a sheet's name and more rows for it."""
+    book = xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
+    book.set_properties({"created": datetime(2000, 1, 1)})  # The same results give the same bytes.
+    overflow = _Sheets(book, OVERFLOW, ["sheet", "sheet_row", "column", "part", "text"], None)
+    tables = {table: _Sheets(book, table, header, overflow) for table, header in headers.items()}
+    for sheets in tables.values():
+        sheets.start_sheet()
+    for table, rows in parts:
+        for row in rows:
+            tables[table].add(row)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
 
 
 class _Sheets:

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from hilum.io.write.base import Format, to_json
+from hilum.io.write.base import Format, places_of, to_json
 from hilum.io.write.jsonl import json_lines
 from hilum.io.write.tables import as_text
 from hilum.records import Analysis, Anatomy, Evidence, Finding, Node, Size, Span
@@ -85,7 +85,7 @@ def _report(record: Analysis, row: int) -> Resource:
     parts: list[tuple[str, Value]] = [("row", row), ("date", record.date), ("modality", record.modality)]
     if draft := record.impression:
         parts.append(("drafted-impression", draft.text))
-        parts += [("impression-problem", as_text(problem)) for problem in draft.problems]
+        parts += [("draft-problem", as_text(problem)) for problem in draft.problems]
         parts += [("report-problem", as_text(problem)) for problem in draft.report_problems]
     parts += [("xray", as_text(record.xray)), ("image", record.image), ("models", as_text(record.models or None))]
     parts += [("metadata", as_text(record.metadata or None)), *(("warning", text) for text in record.warnings)]
@@ -102,7 +102,7 @@ def _label(name: str, assertion: str, evidence: Sequence[Evidence]) -> Resource:
 
 
 def _finding(finding: Finding) -> Resource:
-    places = finding.anatomy or ([finding.implied_anatomy] if finding.implied_anatomy else [])
+    places = places_of(finding)
     parts: list[tuple[str, Value]] = [
         ("mention", _located(finding.trigger)),
         ("cue", _located(finding.cue)),
@@ -142,7 +142,7 @@ def _sizes(name: str, size: Size | None) -> list[tuple[str, Value]]:
 
 def _located(span: Span | Anatomy | Size | Node | None) -> str | None:
     """As "12-20 effusion": the offsets, and the text unless it is left out."""
-    return span and (f"{span.start}-{span.end} {span.text}" if span.text else f"{span.start}-{span.end}")
+    return f"{span.start}-{span.end} {span.text or ''}" if span else None
 
 
 def _components(parts: Sequence[tuple[str, Value]]) -> Resource:

@@ -11,7 +11,7 @@ from hilum.io.write.tables import Columns, Row, Tables, full_rows, table_path
 
 ROW_GROUP_BYTES = 2_000_000
 
-_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 class Parquet(Tables):
@@ -33,7 +33,7 @@ class _RowGroups:
     """Gathers rows until they make a row group."""
 
     def __init__(self, stack: ExitStack, path: Path, columns: Columns) -> None:
-        self._schema = pa.schema([(name, _TYPES[kind]) for name, kind in columns.items()])
+        self._schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in columns.items()])
         file = stack.enter_context(path.open("wb"))
         # The system's allocator gives memory back; Arrow's own would keep tens of megabytes more.
         self._pool = pa.system_memory_pool()

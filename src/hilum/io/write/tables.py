@@ -5,14 +5,15 @@ there are is known only after the last report, so they are added when the spool 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from hilum.io.write.base import Format, Layout, to_json
-from hilum.records import CHEXPERT_CLASSES, Analysis, Evidence, Size, Span
+from hilum.io.write.base import Format, Layout, places_of, to_json
+from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Evidence, Size, Span
 
 Columns = dict[str, type]
 """Each column's type, by name and in order: str, int, float or bool."""
@@ -23,8 +24,8 @@ TABLES = ("reports", "labels", "findings", "nodes")
 _KEY: Columns = {"row": int, "id": str}
 _SPAN: Columns = {"text": str, "span_start": int, "span_end": int}
 _REPORT = ("error", "error_message", "warnings", "patient_id", "date", "modality", "image", "sections", "models")
-_IMPRESSION = ("impression", "impression_problems", "report_problems")
-_DETAILS: dict[str, Columns] = {
+_IMPRESSION = ("drafted_impression", "draft_problems", "report_problems")
+DETAILS: dict[str, Columns] = {
     "labels": {**_KEY, "label": str, "assertion": str, **_SPAN, "cue": str, "section": str, "evidence": str},
     "findings": {
         **_KEY,
@@ -40,6 +41,8 @@ _DETAILS: dict[str, Columns] = {
         **dict.fromkeys(("side", "trend", "section"), str),
     },
 }
+REPORT_COLUMNS = (*_KEY, "text", *_IMPRESSION, "xray", *_REPORT)
+"""Those of the reports table that are neither a class nor metadata."""
 _LARGEST_EXACT = 10**15
 """Spreadsheets and floats keep 15 digits. A column with a longer whole number is written as text."""
 
@@ -83,7 +86,7 @@ class Tables(Format):
         names = ["text", *self.classes, *_IMPRESSION * ("impression" in layout.tasks)]
         names += ["xray"] * ("xray" in layout.tasks)
         self.columns = {"reports": {**_KEY, **dict.fromkeys([*names, *_REPORT], str)}}
-        self.columns.update({table: columns for table, columns in _DETAILS.items() if table in layout.tasks})
+        self.columns.update({table: columns for table, columns in DETAILS.items() if table in layout.tasks})
 
     def encode(self, records: Sequence[Analysis], first_row: int) -> bytes:
         return to_json(Batch(first_row, [record.metadata for record in records], self.rows(records, first_row))) + b"\n"
@@ -96,7 +99,7 @@ class Tables(Format):
         }
 
     def companions(self, path: Path) -> list[Path]:
-        return [table_path(path, table) for table in _DETAILS]
+        return [table_path(path, table) for table in DETAILS]
 
     def metadata(self, lines: Iterable[bytes]) -> Metadata:
         """The metadata columns that the spool's `lines` need."""
@@ -106,7 +109,8 @@ class Tables(Format):
                 for key, value in values.items():
                     kind = type(value)
                     seen.setdefault(key, set()).add(str if kind is int and abs(value) >= _LARGEST_EXACT else kind)
-        taken = {name.lower() for names in (["Reports"], *self.columns.values(), *_DETAILS.values()) for name in names}
+        ours = ("Reports", "matches", *REPORT_COLUMNS, *self.classes, *chain(*DETAILS.values()))
+        taken = {name.lower() for name in ours}
         columns = {}
         for name, kinds in seen.items():
             while not name or name.lower() in taken:
@@ -168,7 +172,7 @@ def _labels(number: int, record: Analysis) -> Iterator[Row]:
 
 def _findings(number: int, record: Analysis) -> Iterator[Row]:
     for finding in record.findings or ():
-        places = finding.anatomy or ([finding.implied_anatomy] if finding.implied_anatomy else [])
+        places = places_of(finding)
         yield (
             number,
             record.id,
@@ -207,7 +211,7 @@ def _json(value: object) -> str | None:
     return to_json(value).decode() if value else None
 
 
-def _joined(spans: Sequence[Span | Any]) -> str | None:
+def _joined(spans: Sequence[Span | Anatomy]) -> str | None:
     return "; ".join([span.text for span in spans if span.text]) or None
 
 

@@ -1,0 +1,1 @@
+"""Picking a cohort from results, by filters or by SQL, on DuckDB."""

@@ -1,0 +1,176 @@
+"""Simple filters as SQL. What the user typed is only ever a parameter, or a name that was found in a list."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, get_args
+
+from msgspec import Struct
+
+from hilum.errors import HilumError
+from hilum.io.write.tables import REPORT_COLUMNS
+from hilum.query.results import Database, columns_of, quoted
+from hilum.records import Assertion, FindingType, Side, Trend
+from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
+from hilum.terminology.stations import NOT_A_NODE, lineage, station_names
+
+ANY = "any"
+
+_TRENDS = {"growing": "increasing", "shrinking": "decreasing", "stable": "no-change", "resolved": "disappear"}
+_COMPARISON = re.compile(r"(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.*)", re.DOTALL)
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_SIZES = {"findings": "size_mm", "nodes": "coalesce(short_axis_mm, long_axis_mm)"}
+_NAMES = {"findings": "coalesce(text, type), child", "nodes": "station"}
+
+
+class Filters(Struct, frozen=True):
+    """A report must pass them all, and one finding or node must have all that is asked of it."""
+
+    labels: Sequence[str] = ()
+    where: Sequence[str] = ()
+    type: str | None = None
+    finding: str | None = None
+    anatomy: str | None = None
+    station: str | None = None
+    assertion: str | None = None
+    larger_than: float | None = None
+    smaller_than: float | None = None
+    trend: str | None = None
+    side: str | None = None
+
+    @property
+    def table(self) -> str | None:
+        """The table that is searched besides the reports."""
+        of_finding = (self.type, self.finding, self.anatomy) != (None,) * 3
+        if self.station is not None:
+            if of_finding:
+                raise HilumError("Filter by --station or by --type, --finding and --anatomy. For both, use --sql.")
+            return "nodes"
+        shared = (self.assertion, self.larger_than, self.smaller_than, self.trend, self.side)
+        return "findings" if of_finding or shared != (None,) * 5 else None
+
+
+class Sql(NamedTuple):
+    text: str
+    parameters: Sequence[Any] = ()
+
+
+def cohort(database: Database, filters: Filters, matches: bool = False) -> Sql:
+    """A row for each report that passes, in order. With `matches`, a row for each finding or node that does."""
+    columns = columns_of(database, "reports")
+    on_report = [*(_label(database, label) for label in filters.labels), *(_where(w, columns) for w in filters.where)]
+    passed = _all([Sql("error IS NULL"), *on_report])
+    table = filters.table
+    if table is None:
+        if matches:
+            raise HilumError("--matches lists findings or nodes, so it needs a filter on them, such as --anatomy.")
+        return Sql(f'SELECT {_shown(columns, [])} FROM reports WHERE {passed.text} ORDER BY "row"', passed.parameters)
+    _need(database, table)
+    if filters.finding is not None and database.execute("FROM findings WHERE text IS NULL LIMIT 1").fetchall():
+        raise HilumError("--finding searches text, and these results were written without it. Try --type.")
+    found = _all(_conditions(filters, table))
+    parameters = [*found.parameters, *passed.parameters]
+    if matches:
+        reports = f'SELECT "row" FROM reports WHERE {passed.text}'
+        rows = f'SELECT * FROM {table} WHERE {found.text} AND "row" IN ({reports})'
+        return Sql(f'{rows} ORDER BY "row", span_start, span_end', parameters)
+    words = f"concat_ws(', ', {_NAMES[table]}, side, printf('%g mm', {_SIZES[table]}), trend)"
+    summary = f"""SELECT "row", string_agg({words}, '; ' ORDER BY span_start) AS matches"""
+    return Sql(
+        f'SELECT {_shown(columns, ["matches"])} FROM ({summary} FROM {table} WHERE {found.text} GROUP BY "row") '
+        f'JOIN reports USING ("row") WHERE {passed.text} ORDER BY "row"',
+        parameters,
+    )
+
+
+def _shown(columns: list[str], added: list[str]) -> str:
+    """Who and when, what matched, the user's metadata, and the text."""
+    metadata = columns[columns.index("models") + 1 :] if "models" in columns else []
+    known = [name for name in ("patient_id", "date", "modality", "image") if name in columns]
+    return ", ".join(map(quoted, ["row", "id", *added, *known, *metadata, "text"]))
+
+
+def _conditions(filters: Filters, table: str) -> Iterable[Sql]:
+    trend = filters.trend and _TRENDS.get(filters.trend.lower(), filters.trend)
+    trend = None if trend is None else _choose("trend", trend, get_args(Trend))
+    # What has disappeared is absent, so asking for it must not also ask for what is present.
+    yield _asserted(filters.assertion or (ANY if trend == "disappear" else "present"))
+    if trend:
+        yield Sql("trend = ?", [trend])
+    if filters.side is not None:
+        yield Sql("side IN (?, 'bilateral')", [_choose("side", filters.side, get_args(Side))])
+    if filters.larger_than is not None:
+        yield Sql(f"{_SIZES[table]} > ?", [filters.larger_than])
+    if filters.smaller_than is not None:
+        yield Sql(f"{_SIZES[table]} < ?", [filters.smaller_than])
+    if filters.type is not None:
+        yield Sql("type = ?", [_choose("type", filters.type, get_args(FindingType))])
+    elif table == "findings":
+        yield Sql("type != 'Indication'")
+    if filters.finding is not None:
+        yield Sql("contains(lower(text), lower(?))", [filters.finding])
+    if filters.anatomy is not None:
+        names = dict.fromkeys(part for pair in CATEGORIES for part in pair.split("/") if part != UNDETERMINED)
+        name = _choose("anatomy", filters.anatomy, list(names))
+        yield Sql("list_has_any(str_split(places, '; '), ?)", [[p for p in CATEGORIES if name in p.split("/")]])
+    if filters.station is not None:
+        name = _choose("station", filters.station, [ANY, *station_names()])
+        within = [s for s in station_names() if name in lineage(s) or (name == ANY and s != NOT_A_NODE)]
+        yield Sql("list_contains(?, station)", [within])
+
+
+def _label(database: Database, asked: str) -> Sql:
+    _need(database, "labels")
+    name, _, assertion = asked.partition("=")
+    columns = columns_of(database, "reports")
+    classes = [column for column in columns[: columns.index("models")] if column not in REPORT_COLUMNS]
+    return _asserted(assertion or "present", quoted(_choose("label", name, classes)))
+
+
+def _asserted(asked: str, column: str = "assertion") -> Sql:
+    chosen = [_choose("assertion", part, [*get_args(Assertion), ANY]) for part in asked.split(",")]
+    return Sql(f"list_contains(?, {column})", [list(get_args(Assertion)) if ANY in chosen else chosen])
+
+
+def _where(asked: str, columns: list[str]) -> Sql:
+    """A comparison such as age>=65. Numbers compare as numbers, and the rest as text in any case."""
+    if not (parts := _COMPARISON.fullmatch(asked)):
+        raise HilumError("--where takes a column, a comparison and a value, as in modality=CT or 'age>=65'.")
+    name, operator, value = parts.groups()
+    column = quoted(_choose("column", name, columns))
+    if _NUMBER.fullmatch(value) and operator in ("<", "<=", ">", ">="):
+        return Sql(f"TRY_CAST({column} AS DOUBLE) {operator} ?", [float(value)])
+    # Equality is by spelling, so that id=12 is not 012. A column of floats spells 12 as 12.0.
+    text = f"lower(coalesce(CAST({column} AS VARCHAR), ''))"
+    if operator in ("=", "==", "!="):
+        spellings = [value.lower(), f"{value}.0"] if _NUMBER.fullmatch(value) else [value.lower()]
+        return Sql(f"{'NOT ' * (operator == '!=')}list_contains(?, {text})", [spellings])
+    return Sql(f"nullif({text}, '') {operator} lower(?)", [value])
+
+
+def _all(conditions: Iterable[Sql]) -> Sql:
+    listed = list(conditions)
+    return Sql(" AND ".join(sql.text for sql in listed), [value for sql in listed for value in sql.parameters])
+
+
+def _need(database: Database, table: str) -> None:
+    if not columns_of(database, table):
+        raise HilumError(f"These results have no {table} table. Analyse the reports with that task, and keep its file.")
+
+
+def _choose(kind: str, asked: str, names: Sequence[str]) -> str:
+    """The name that was meant. A misspelt one is refused, as it would give an empty cohort."""
+    by_key = {_key(name): name for name in names}
+    if asked in names:
+        return asked
+    if _key(asked) in by_key:
+        return by_key[_key(asked)]
+    near = [name for key, name in by_key.items() if _key(asked) in key]
+    near = near or [by_key[key] for key in difflib.get_close_matches(_key(asked), by_key, cutoff=0.75)]
+    raise HilumError(
+        f"Unknown {kind} {asked!r}. Choose from {'these near ones: ' * bool(near)}{', '.join(near or names)}."
+    )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
