@@ -1,0 +1,28 @@
+"""A sentence cut at its commas and conjunctions, which is as far as one finding's own words reach."""
+
+from bisect import bisect_right
+
+from hilum.text.parse import Parse
+
+_JOINTS = frozenset(
+    [",", ";", "and", "or", "with", "without", "but", "however", "although", "though", "whereas", "while", "except"]
+)
+
+
+def phrases(parse: Parse) -> list[tuple[int, int]]:
+    """Each phrase's first word and one past its last. A phrase begins with the joints that lead to it."""
+    found: list[tuple[int, int]] | None = parse.memo.get(phrases)
+    if found is None:
+        words = parse.words
+        cuts = [at for at in range(1, len(words)) if words[at] in _JOINTS and words[at - 1] not in _JOINTS]
+        found = parse.memo[phrases] = list(zip([0, *cuts], [*cuts, len(words)], strict=True))
+    return found
+
+
+def phrase_at(parse: Parse, word: int) -> tuple[int, int]:
+    found = phrases(parse)
+    return found[bisect_right(found, (word, len(parse.words))) - 1]
+
+
+def word_at(parse: Parse, character: int) -> int:
+    return max(bisect_right(parse.offsets, character) - 1, 0)
