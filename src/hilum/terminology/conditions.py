@@ -17,7 +17,7 @@ from hilum.terminology.lexicon import Lexicon, expand
 Weight = Literal["urgent", "important", "minor"]
 """Minor findings are the chronic or incidental ones that radiologists leave out of an impression."""
 
-Role = Literal["noun", "named", "adjective", "generic", "descriptor", "neutral", "vague", "node"]
+Role = Literal["noun", "named", "adjective", "generic", "descriptor", "state", "neutral", "vague", "node"]
 """When a term is a finding's trigger.
 
 - noun: always.
@@ -25,8 +25,9 @@ Role = Literal["noun", "named", "adjective", "generic", "descriptor", "neutral",
 - adjective: unless it describes another trigger ("enlarged", "compressing").
 - generic: unless a more telling trigger stands next to it ("lesion", "focus").
 - descriptor: only of a named place, when it describes no other finding ("hypointense", "irregular").
-- neutral: unless the sentence calls it normal ("enhancement", "uptake", "distended").
-- vague: as neutral, and only of a named place ("changes", "air").
+- state: as an adjective, unless the sentence calls it normal ("distended").
+- neutral: unless the sentence calls it normal ("enhancement", "uptake").
+- vague: as neutral, and only with a place of its own ("changes", "air").
 - node: only if the sentence calls it enlarged or diseased.
 """
 
@@ -83,7 +84,7 @@ def conditions() -> Lexicon[Condition | None]:
 
 
 def _add_group(lexicon: Lexicon[Condition | None], group: _Group) -> None:
-    abnormal = group.type != "Indication" and group.role not in ("descriptor", "neutral", "vague", "node")
+    abnormal = group.type != "Indication" and group.role in ("noun", "named", "adjective", "generic")
     category = CATEGORIES[group.category] if group.category else None
     for weight in get_args(Weight):
         for entry in getattr(group, weight).replace("\n", ",").split(","):

@@ -13,7 +13,7 @@ Words = frozenset[str]
 
 
 class Grammar(Struct, frozen=True):
-    """Sets of stems, but for the last three fields. `stops` has every word that ends a noun phrase."""
+    """`Words` are stems. `stops` has every word that ends a noun phrase."""
 
     locatives: Words
     breaks: Words
@@ -22,7 +22,11 @@ class Grammar(Struct, frozen=True):
     articles: Words
     copulas: Words
     verbs: Words
+    asides: Words
+    sides: Words
     directions: Words
+    vague: Words
+    exam_links: Words
     parts: Words
     exams: Words
     normal: Words
@@ -33,6 +37,9 @@ class Grammar(Struct, frozen=True):
     stops: Words
     characteristics: Lexicon[bool]
     nearby: Lexicon[bool]
+    not_places: Lexicon[bool]
+    patients: Lexicon[bool]
+    placeless: frozenset[str]
     usual: dict[str, list[Place]]
     """By concept."""
 
@@ -46,6 +53,9 @@ class _Usual(Struct, forbid_unknown_fields=True):
 class _File(Struct, forbid_unknown_fields=True):
     characteristics: str
     nearby: str
+    not_places: str
+    patients: str
+    placeless: str
     words: dict[str, str]
     usual: list[_Usual]
 
@@ -63,5 +73,8 @@ def grammar() -> Grammar:
         stops=words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"],
         characteristics=Lexicon([(file.characteristics, True)]),
         nearby=Lexicon([(file.nearby, True)]),
+        not_places=Lexicon([(file.not_places, True)]),
+        patients=Lexicon([(file.patients, True)]),
+        placeless=frozenset(expand(file.placeless)),
         usual=usual,
     )

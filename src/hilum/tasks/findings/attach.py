@@ -1,68 +1,67 @@
-"""Which of a sentence's places each finding is in."""
+"""The places that stand around each trigger, sorted by how the sentence ties them to it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.triggers import Trigger, phrase_start
 from hilum.terminology.grammar import grammar
 from hilum.text.parse import Parse
 
-_OPEN, _NEARBY, _CLOSED = range(3)
+Tie = Literal["apart", "listed", "inside", "follows"]
+"""How a finding is tied to the one before it: not at all; in a list ("A or B"); as its place ("A in the B"); or as its
+feature, cause or interpretation ("A with B", "A, likely B")."""
 
 
+@dataclass(slots=True)
 class Links:
-    """What the words around one trigger say of its place.
+    """The words around one trigger. Its noun phrase begins at word `start`, and what is said of it runs up to `end`.
 
-    Its noun phrase begins at word `start`, and what follows it runs up to `end`. Places stand `before` it
-    ("pleural effusion"), `after` it ("mass in the liver"), `nearby` ("abutting the aorta") or as the `subject` of its
-    clause ("the liver has a cyst"). `sites` are the ones that it is given.
+    Places stand `before` it ("pleural effusion"), `after` it ("mass in the liver"), `nearby` ("abutting the aorta"),
+    or as the `subject` of its clause ("the liver has a cyst").
     """
 
-    __slots__ = ("after", "before", "end", "nearby", "sites", "start", "subject", "trigger")
+    trigger: Trigger
+    start: int
+    end: int
+    before: list[Site]
+    after: Sequence[Site] = ()
+    nearby: Sequence[Site] = ()
+    subject: Sequence[Site] = ()
+    tie: Tie = "apart"
+    sites: list[Site] = field(default_factory=list)
+    """The places that it is given in the end."""
 
-    def __init__(self, trigger: Trigger, start: int, before: list[Site]) -> None:
-        self.trigger, self.start, self.end, self.before = trigger, start, trigger.stop, before
-        self.after: list[Site] = []
-        self.nearby: list[Site] = []
-        self.subject: list[Site] = []
-        self.sites: list[Site] = []
 
-
-def attach(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
+def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
     words = parse.words
-    sites = [site for site in sites if not _names_exam(words, site)]
     links: list[Links] = []
     for trigger in triggers:
-        links.append(_leading(words, trigger, sites, links[-1].trigger.stop if links else 0))
+        links.append(_leading(words, trigger, sites, links[-1].trigger if links else None))
+    if sites and not grammar().exams.isdisjoint(words):
+        sites = _without_exams(words, sites)
     subject = _subject(words, [site for site in sites if site.stop <= links[0].start])
-    for index, link in enumerate(links):
-        link.subject = subject
-        limit = links[index + 1].start if index + 1 < len(links) else len(words)
-        link.end = _clause_end(words, link.trigger.stop, limit, sites)
-        _trailing(parse, link, [site for site in sites if link.trigger.stop <= site.first < link.end])
+    for link, later in zip(links, [*links[1:], None], strict=True):
+        limit = max(later.start, link.trigger.stop) if later else len(words)
+        following = [site for site in sites if link.trigger.stop <= site.first < limit]
+        link.subject, link.end = subject, _clause_end(words, link.trigger.stop, limit, following)
+        if following:
+            link.after, link.nearby = _trailing(parse, link, [site for site in following if site.first < link.end])
         if link.end < limit:
-            subject = _subject(words, [site for site in sites if link.end <= site.first < limit])
-        link.sites = link.before + link.after
-    if sites:
-        _share_backward(words, links)
-        _share_forward(words, links)
+            subject = _subject(words, [site for site in following if site.first >= link.end]) or (
+                subject if not following and words[link.end] != "while" else []
+            )
+        elif later:
+            later.tie = _tie(words, link, later)
     return links
 
 
-def _names_exam(words: Sequence[str], site: Site) -> bool:
-    """Whether a place only says what was examined: "chest CT", "MRI of the brain"."""
-    exams = grammar().exams
-    if site.stop < len(words) and words[site.stop] in exams:
-        return True
-    at = site.first - 1
-    while at > 0 and words[at] in ("the", "his", "her", "of", ")", "contrast"):
-        at -= 1
-    return at >= 0 and words[at] in exams and words[at] not in ("biopsy", "surgery", "tube", "drain")
-
-
-def _leading(words: Sequence[str], trigger: Trigger, sites: Sequence[Site], floor: int) -> Links:
+def _leading(words: Sequence[str], trigger: Trigger, sites: Sequence[Site], last: Trigger | None) -> Links:
     """The trigger's noun phrase, with the list of places that may open it: "hilar or mediastinal adenopathy"."""
-    rules = grammar()
+    rules, floor = grammar(), last.stop if last else 0
+    if trigger.is_adjective:
+        return Links(trigger, trigger.first, trigger.stop, [])
     start = phrase_start(words, trigger.first, floor)
     before: list[Site] = []
     for site in reversed(sites):
@@ -70,131 +69,127 @@ def _leading(words: Sequence[str], trigger: Trigger, sites: Sequence[Site], floo
             continue
         if site.first < floor:
             break
+        opening = phrase_start(words, site.first, floor)
         if site.stop <= start:
             between = words[site.stop : start]
             if not before or not between or not rules.joints.issuperset(between):
                 break
-            opening = phrase_start(words, site.first, floor)
-            governed = opening > 0 and (
-                words[opening - 1] in rules.articles or (floor and words[opening - 1] in rules.locatives)
-            )
-            if not site.is_adjective and (governed or between == [","]):
+            lead = words[opening - 1] if opening else ""
+            belongs_to_last = last and (lead in rules.locatives or (opening == floor and last.is_adjective))
+            if (belongs_to_last and (opening == floor or not site.is_adjective)) or (
+                not site.is_adjective and (lead in rules.articles or between == [","])
+            ):
                 break
         before.insert(0, site)
-        start = min(start, phrase_start(words, site.first, floor))
-    return Links(trigger, start, before)
+        start = min(start, opening)
+    return Links(trigger, start, trigger.stop, before)
+
+
+def _without_exams(words: Sequence[str], sites: Sequence[Site]) -> list[Site]:
+    """Leave out the places that only say what was examined: "chest CT", "MRI of the brain and orbits"."""
+    rules, kept = grammar(), []
+    exam_stop = -1
+    for site in sites:
+        at = site.first
+        while at > 0 and (words[at - 1] in rules.exam_links or (words[at - 1] in rules.joints and exam_stop >= at - 3)):
+            at -= 1
+        if (
+            at == exam_stop
+            or (at and words[at - 1] in rules.exams)
+            or not rules.exams.isdisjoint(words[site.stop : site.stop + 1])
+        ):
+            exam_stop = site.stop
+        else:
+            kept.append(site)
+    return kept
 
 
 def _clause_end(words: Sequence[str], first: int, limit: int, sites: Sequence[Site]) -> int:
     """Where a new statement begins, as in "no effusion, and the heart is enlarged"."""
-    rules = grammar()
-    end = next((at for at in range(first, limit) if words[at] in rules.clause_ends), limit)
-    for site in sites:
-        if first <= site.first < end and _opens_clause(words, site):
+    clause_ends = grammar().clause_ends
+    end = next((at for at in range(first, limit) if words[at] in clause_ends), limit)
+    for index, site in enumerate(sites):
+        if site.first < end and _opens_clause(words, site, in_list=index > 0):
             return site.first
     return end
 
 
-def _opens_clause(words: Sequence[str], site: Site) -> bool:
+def _opens_clause(words: Sequence[str], site: Site, in_list: bool) -> bool:
+    """Whether a place is the subject of a verb. The end of a list is not: "cysts in the liver and spleen are stable"."""
     rules = grammar()
     at = phrase_start(words, site.first)
     at -= 2 if at and words[at - 1] in rules.articles else 1
-    if at < 0 or words[at] not in (",", "and", "with"):
+    if at < 0 or words[at] not in (",", "and"):
         return False
-    verb = words[site.stop : site.stop + 2]
-    if verb[:1] == ["size"]:
-        verb = words[site.stop + 1 : site.stop + 3]
-    return len(verb) == 2 and (
-        verb[0] in ("show", "has", "have", "contain", "demonstrate")
-        or (verb[0] in rules.copulas and verb[1] not in rules.verbs)
+    verb = site.stop + (words[site.stop : site.stop + 1] == ["size"])
+    if verb + 1 >= len(words) or not (
+        words[verb] in rules.copulas or words[verb] in ("show", "has", "have", "contain", "demonstrate")
+    ):
+        return False
+    earlier = words[:at]
+    return words[verb + 1] not in rules.verbs and (
+        not in_list or not rules.copulas.isdisjoint(earlier) or "no" in earlier
     )
 
 
 def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
-    """Of the places that come before a clause's findings, those of the last statement."""
+    """Of the places before a clause's findings, the last list that opens a statement, up to its verb."""
     rules = grammar()
-    for index in range(len(sites) - 1, 0, -1):
-        between = words[sites[index - 1].stop : sites[index].first]
-        if _opens_clause(words, sites[index]) and not (rules.copulas | rules.clause_ends).isdisjoint(between):
-            return sites[index:]
-    return sites
+    subject, ended = sites[:1], False
+    for last, site in zip(sites, sites[1:], strict=False):
+        between = words[last.stop : site.first]
+        has_verb = not rules.copulas.isdisjoint(between) or not rules.verbs.isdisjoint(between)
+        if (
+            ":" in between
+            or not rules.clause_ends.isdisjoint(between)
+            or ((ended or has_verb) and _opens_clause(words, site, False))
+        ):
+            subject, ended = [site], False
+        elif has_verb or "with" in between or "from" in between:
+            ended = True
+        elif not ended:
+            subject.append(site)
+    return subject
 
 
-def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> None:
-    """Sort the places after a trigger by the preposition that leads to each."""
-    if not sites:
-        return
-    words, rules = parse.words, grammar()
-    nearby = {at for first, stop, _ in parse.find(rules.nearby) for at in range(first, stop)}
-    state, at = _OPEN, link.trigger.stop
+def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Site], list[Site]]:
+    """The places that a trigger is in, and those that it is near, by the words that lead to each."""
+    words, rules, start = parse.words, grammar(), link.trigger.stop
+    relations = {at for first, stop, _ in parse.find(rules.nearby) for at in range(first, stop)}
+    after: list[Site] = []
+    nearby: list[Site] = []
+    into: list[Site] | None = after
+    at = start
     for site in sites:
         for index in range(at, site.first):
             word = words[index]
-            if index in nearby:
-                state = _NEARBY
+            if index in relations:
+                into = nearby
+            elif word in rules.asides:
+                return after, nearby
             elif word in rules.locatives:
-                state = state if word == "of" and index > link.trigger.stop and state != _CLOSED else _OPEN
-            elif word in rules.normal or (word in ("with", "without", "no") and index > link.trigger.stop):
-                state = _CLOSED
+                into = into if word in ("of", "to") and (into is nearby or words[index - 1] in rules.verbs) else after
+            elif word in rules.verbs or (
+                word in ("with", "without", "no", "-", "a")
+                and index > start
+                and words[index - 1] not in rules.locatives
+            ):
+                into = None
         at = site.stop
-        if state != _CLOSED:
-            (link.after if state == _OPEN else link.nearby).append(site)
+        if into is not None:
+            into.append(site)
+    return after, nearby
 
 
-def _share_backward(words: Sequence[str], links: list[Links]) -> None:
-    """Give "thickening and dilation of the colon" its place twice."""
+def _tie(words: Sequence[str], link: Links, later: Links) -> Tie:
     rules = grammar()
-    for link, later in zip(reversed(links[:-1]), reversed(links[1:]), strict=True):
-        if link.after or link.end < later.start or later.before:
-            continue
-        between = words[link.trigger.stop : later.start]
-        if len(between) < 4 and all(
-            word in rules.joints or word in rules.articles or word == "with" for word in between
-        ):
-            link.after = (
-                [site for site in later.after if _may_share(link, site)]
-                if not link.before or "with" not in between
-                else []
-            )
-            link.sites = link.before + link.after
-
-
-def _share_forward(words: Sequence[str], links: list[Links]) -> None:
-    """A finding that names no place is in that of its subject, or of the finding that it follows from."""
-    for index, link in enumerate(links):
-        if link.sites:
-            if all(_is_anywhere(site) for site in link.sites):
-                link.sites = [site for site in link.subject if not _is_anywhere(site)] + link.sites
-            continue
-        last = links[index - 1] if index else None
-        inherited = last.sites if last and last.end == link.start else []
-        if last and _starts_afresh(words, last, link):
-            inherited = []
-        for candidates in (inherited, link.subject):
-            link.sites = link.sites or [site for site in candidates if _may_share(link, site)]
-        link.sites = link.sites or link.nearby[:1]
-
-
-def _starts_afresh(words: Sequence[str], last: Links, link: Links) -> bool:
-    """Whether a finding is just the next item of a list, as "ascites" is in "a mass in the liver and ascites"."""
-    joint = words[link.start - 1] if words[link.start - 1] not in grammar().articles else words[link.start - 2]
-    if joint == "no":
-        return True
-    return joint in ("and", ",", "or") and bool(last.after)
-
-
-def _is_anywhere(site: Site) -> bool:
-    """Whether a place, like "disc" or "wall", needs another to say where in the body it is."""
-    return site.senses[0].category.child == "Spine Unspecified"
-
-
-def _may_share(link: Links, site: Site) -> bool:
-    """A finding with a place of its own, like "pneumothorax", does not borrow a different one."""
-    condition = link.trigger.condition
-    if condition.category is None:
-        return not (condition.concept == "effusion" and site.senses[0].category.child == "Lung")
-    if condition.category.parent == "Lymphatic":
-        return True
-    if condition.category.child.startswith("Spine") or condition.category.child.startswith("Bone"):
-        return any(sense.region in ("spine", "limb") or sense.category == condition.category for sense in site.senses)
-    return any(sense.category == condition.category for sense in site.senses)
+    at = later.start - 1
+    while at >= link.trigger.stop and (
+        words[at] in rules.articles or (later.trigger.is_adjective and words[at] not in rules.stops)
+    ):
+        at -= 1
+    if at < link.trigger.stop:
+        return "inside"
+    if words[at] in rules.joints or words[at] in ("no", "as"):
+        return "listed" if words[at] != "no" else "apart"
+    return "inside" if words[at] in rules.locatives and at == link.trigger.stop else "follows"

@@ -41,7 +41,25 @@ def _owner(at: int, links: Sequence[Links]) -> int:
     if not earlier or at < links[earlier[-1]].trigger.first:
         return earlier[-1] if earlier else 0
     main = [index for index in earlier if links[index].trigger.condition.concept not in _SECONDARY]
-    return (main or earlier)[-1]
+    owner = (main or earlier)[-1]
+    while owner and links[owner].tie in ("inside", "follows") and _renames(links[owner], links[owner - 1]):
+        owner -= 1
+    return owner
+
+
+def _renames(link: Links, last: Links) -> bool:
+    """Whether a lesion is the one before it by another name: "a mass, likely a cyst, measuring 2 cm"."""
+    alike = link.trigger.condition.type == last.trigger.condition.type == "Lesion"
+    return alike and not link.before and not link.after and link.start == link.trigger.first
+
+
+def is_diagnosis(parse: Parse, link: Links) -> bool:
+    """Whether the trigger's noun phrase follows words like "in a patient with"."""
+    articles = grammar().articles
+    return any(
+        stop <= link.trigger.first and articles.issuperset(parse.words[stop : link.start])
+        for _, stop, _ in parse.find(grammar().patients)
+    )
 
 
 def find_count(parse: Parse, link: Links) -> Words | None:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from hilum.records import Anatomy, Assertion, Finding, FindingType, Side, Size, Span, Trend
-from hilum.tasks.findings.attach import Links, attach
-from hilum.tasks.findings.attributes import assign_sizes, assign_uptakes, find_characteristics, find_count
+from hilum.tasks.findings.attach import Links, link_triggers
+from hilum.tasks.findings.attributes import assign_sizes, assign_uptakes, find_characteristics, find_count, is_diagnosis
 from hilum.tasks.findings.senses import category_in_report, implied_category, senses_in_sentence
+from hilum.tasks.findings.share import give_sites
 from hilum.tasks.findings.sites import Senses, find_sites
 from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.conditions import Condition
@@ -27,6 +28,9 @@ class Reading(Struct, frozen=True):
     verdict: Verdict
     trigger: Span
     sites: Sequence[tuple[Span, Senses]]
+    has_own_site: bool
+    is_diagnosis: bool
+    """Whether it is what the patient is known to have: "a woman with lymphoma"."""
     size: Measurement | None
     prior_size: Measurement | None
     trend: Trend | None
@@ -41,7 +45,9 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     """One reading for each trigger. They hold wherever the sentence stands."""
     parse = sentence.parse
     sites = find_sites(parse, triggers)
-    links = attach(parse, triggers, sites)
+    links = link_triggers(parse, triggers, sites)
+    if sites:
+        give_sites(parse.words, links)
     mentions = [(trigger.first, trigger.stop) for trigger in triggers]
     verdicts = document.assess(sentence, [t.claim or mention for t, mention in zip(triggers, mentions, strict=True)])
     sizes, uptakes = assign_sizes(parse, links), assign_uptakes(parse, links)
@@ -55,6 +61,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
                 verdict,
                 _span(parse, *mentions[index]),
                 [(_span(parse, s.first, s.stop), senses_in_sentence(s, condition, sites)) for s in link.sites],
+                bool(link.before or link.after),
+                is_diagnosis(parse, link),
                 sizes.get((index, False)),
                 sizes.get((index, True)),
                 find_trend(parse, *mentions[index], mentions),
@@ -83,6 +91,8 @@ def to_finding(
             category = category_in_report(senses, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
     assertion: Assertion = reading.verdict.assertion or ("present" if status == "history" else "possible")
+    if kind == "Indication" and status == "resolved":
+        status, assertion = "history", "present"  # "adenoma, removed in 2019"
     absent = assertion == "absent"
     trend = None if absent or reading.trend == "disappear" else reading.trend
     return Finding(

@@ -103,12 +103,18 @@ def _readings(document: Document, sentence: Sentence) -> Sequence[Reading]:
 
 def _is_finding(reading: Reading, in_indication: bool) -> bool:
     if reading.condition.type == "Indication":
-        return in_indication or reading.verdict.status == "history"
-    return bool(reading.sites) or reading.condition.role not in ("descriptor", "vague")
+        return in_indication or _is_history(reading)
+    if reading.condition.role == "vague":
+        return reading.has_own_site
+    return bool(reading.sites) or reading.condition.role != "descriptor"
+
+
+def _is_history(reading: Reading) -> bool:
+    return reading.verdict.status == "history" or reading.is_diagnosis
 
 
 def _type_of(reading: Reading, sentence: Sentence) -> FindingType | None:
-    if sentence.section == "indication" or reading.verdict.status == "history":
+    if sentence.section == "indication" or _is_history(reading):
         return "Indication"
     return None if reading.verdict.status == "hypothetical" else reading.condition.type
 

@@ -4,38 +4,51 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from hilum.records import Category
-from hilum.tasks.findings.sites import Senses, Site, narrow
-from hilum.terminology.anatomy import Place, places
+from hilum.tasks.findings.sites import ANY_LEVEL, Senses, Site, narrow
+from hilum.terminology.anatomy import CATEGORIES, Place, places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import stems
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
 
-_ANY_LEVEL = "Spine Unspecified"
+_BONE = Place(CATEGORIES["Musculo-Skeletal/Bone and or Joint"], "any")
 _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
 def senses_in_sentence(site: Site, condition: Condition, sites: Sequence[Site]) -> Senses:
     """The senses that the finding and the sentence's other places leave. One is left if no more context is needed."""
-    senses = site.senses
+    senses = _senses_for(condition, site.senses)
     if len(senses) > 1:
-        if condition.category and condition.category.parent == "Lymphatic":
-            senses = tuple(sense for sense in senses if sense.region != "spine") or senses
-        usual = [
-            place.category
-            for place in grammar().usual.get(condition.concept, ())
-            if place.category.child in ("Pulmonary Artery", "Bone and or Joint")
-        ]
-        senses = tuple(sense for sense in senses if sense.category in (condition.category, *usual)) or senses
-        senses = narrow(
-            senses, [other.senses[0] for other in sites if len(other.senses) == 1 and other.senses[0].region != "any"]
-        )
-    if senses[0].category.child == _ANY_LEVEL:
+        others = [other.senses for other in sites if other is not site and not other.is_vague]
+        sure = [found[0] for found in others if len(found) == 1 and found[0].region != "any"]
+        senses = narrow(senses, sure) if site.is_vague else _same_region(senses, sure)
+    if senses[0].category.child == ANY_LEVEL:
         levels = [other for other in sites if other.senses[0].category.child in _LEVELS]
         if levels:
             return min(levels, key=lambda other: abs(other.first - site.first)).senses[:1]
     return senses[:1] if all(sense.category == senses[0].category for sense in senses) else senses
+
+
+def _senses_for(condition: Condition, senses: Senses) -> Senses:
+    """The senses that suit a finding: a "frontal fracture" is in a bone, and "cervical nodes" are not in the spine."""
+    if condition.concept == "fracture" and (
+        senses[0].category.child == "Brain" or senses[0].category.parent == "Body Regions"
+    ):
+        return (_BONE,)
+    if len(senses) == 1:
+        return senses
+    if condition.category and condition.category.parent == "Lymphatic":
+        return tuple(sense for sense in senses if sense.region != "spine") or senses
+    if condition.category:
+        return narrow(senses, [Place(condition.category, condition.region)])
+    usual = [place for place in grammar().usual.get(condition.concept, ()) if place.region in ("any", "chest")]
+    return tuple(sense for sense in senses if any(sense.category == place.category for place in usual)) or senses
+
+
+def _same_region(senses: Senses, others: Sequence[Place]) -> Senses:
+    regions = {other.region for other in others}
+    return tuple(sense for sense in senses if sense.region in regions) or senses
 
 
 def category_in_report(senses: Senses, document: Document, sentence: Sentence) -> Category:
@@ -48,7 +61,7 @@ def category_in_report(senses: Senses, document: Document, sentence: Sentence) -
                 senses = narrow(within, _named_places(document))
                 break
     category = senses[0].category
-    if category.child == _ANY_LEVEL:
+    if category.child == ANY_LEVEL:
         return _level(_heading_places(sentence.heading)) or _level(_named_places(document)) or category
     return category
 
@@ -56,7 +69,7 @@ def category_in_report(senses: Senses, document: Document, sentence: Sentence) -
 def implied_category(condition: Condition, document: Document, sentence: Sentence) -> Category | None:
     """Where a finding is whose sentence does not say: by its own name, by its subheading, or as usual for the exam."""
     if condition.category:
-        if condition.category.child == _ANY_LEVEL:
+        if condition.category.child == ANY_LEVEL:
             return category_in_report((Place(condition.category, "spine"),), document, sentence)
         return condition.category
     for place in grammar().usual.get(condition.concept, ()):

@@ -10,39 +10,48 @@ from hilum.terminology.grammar import grammar
 from hilum.text.parse import Parse
 
 Senses = tuple[Place, ...]
+"""What an anatomical word may mean, the usual sense first."""
 
-_ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "eal", "ory", "o")
-_TISSUES = ("Lymphatic", "Miscellaneous")
+ANY_LEVEL = "Spine Unspecified"
+
+_Name = tuple[int, int, Senses]
+_ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory", "o")
 
 
-class Site(Struct, gc=False):
-    """Words `first` to `stop - 1`, with the senses of the word that decides its category, the usual one first."""
+class Site(Struct, frozen=True, gc=False):
+    """Words `first` to `stop - 1`, with the senses of the word that decides their category.
+
+    A site `is_vague` if it could be in many organs, like "cortical" or "soft tissue".
+    """
 
     first: int
     stop: int
     senses: Senses
     is_adjective: bool
+    is_vague: bool
+
+    def shares_category(self, other: "Site") -> bool:
+        return any(sense.category == another.category for sense in self.senses for another in other.senses)
 
 
 def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
     """The sentence's places, in order. None overlaps a trigger."""
+    if not parse.find(places()):
+        return []
     words, rules = parse.words, grammar()
     taken = {at for trigger in triggers for at in range(trigger.first, trigger.stop)}
+    taken.update(at for first, stop, _ in parse.find(rules.not_places) for at in range(first, stop))
     sites: list[Site] = []
-    for first, stop, senses in _names(parse, taken):
-        last = sites[-1] if sites else None
-        is_adjective = words[stop - 1].endswith(_ADJECTIVE_ENDINGS)
-        first = _extend_left(words, first, last.stop if last else 0, taken)
+    for first, stop, senses in _with_shared_nouns(words, _names(parse, taken), taken):
+        is_vague = rules.vague.issuperset(words[first:stop])
+        first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
-            stop, is_adjective = stop + 1, False
-        if last and first <= last.stop:
-            sites[-1] = Site(last.first, max(stop, last.stop), _compound(last.senses, senses), is_adjective)
-        elif last and words[last.stop : first] in (["of"], ["of", "the"]):
-            sites[-1] = Site(last.first, stop, _part_of(last.senses, senses), is_adjective)
-        elif last and _shares_noun(words, last, first, stop, senses):
-            sites[-1] = Site(last.first, stop, _compound(last.senses, senses), is_adjective)
-        else:
-            sites.append(Site(first, stop, senses, is_adjective))
+            stop += 1
+        site = Site(first, stop, senses, words[stop - 1].endswith(_ADJECTIVE_ENDINGS), is_vague)
+        if sites and (joined := _joined(words, sites[-1], site)):
+            last = sites.pop()
+            site = Site(last.first, max(stop, last.stop), joined, site.is_adjective, is_vague and last.is_vague)
+        sites.append(site)
     return sites
 
 
@@ -50,23 +59,40 @@ def narrow(senses: Senses, others: Sequence[Place]) -> Senses:
     """The senses that share a category with one of `others`, else those that share a region, else all."""
     if len(senses) == 1 or not others:
         return senses
+    categories, regions = {other.category for other in others}, {other.region for other in others} - {"any"}
     return (
-        tuple(sense for sense in senses if any(sense.category == other.category for other in others))
-        or tuple(sense for sense in senses if any(sense.region == other.region != "any" for other in others))
+        tuple(sense for sense in senses if sense.category in categories)
+        or tuple(sense for sense in senses if sense.region in regions)
         or senses
     )
 
 
-def _names(parse: Parse, taken: set[int]) -> list[tuple[int, int, Senses]]:
-    """The anatomical words outside the triggers. What a trigger leaves of one is looked up again: "hilar NODE"."""
+def _names(parse: Parse, taken: set[int]) -> list[_Name]:
+    """The anatomical words outside `taken`. What a trigger leaves of one is looked up again."""
     names = []
     for first, stop, senses in parse.find(places()):
         if first not in taken and stop - 1 not in taken:
             names.append((first, stop, senses))
         elif first not in taken:
             rest = [word for at, word in enumerate(parse.words[first:stop], first) if at not in taken]
-            names += [(first + a, first + b, found) for a, b, found in places().find(rest)]
+            names += [(first + start, first + end, found) for start, end, found in places().find(rest)]
     return names
+
+
+def _with_shared_nouns(words: Sequence[str], names: list[_Name], taken: set[int]) -> list[_Name]:
+    """Read the first word of "splenic and renal veins" or "small or large bowel" with the noun that it leaves out."""
+    rules, found = grammar(), {name[1]: name for name in names}
+    for first, stop, _ in names:
+        at = first - 2
+        while stop - first > 1 and at >= 0 and words[at + 1] in rules.joints and at not in taken:
+            at -= words[at] == ","
+            whole = places().find([words[at], *words[first + 1 : stop]])
+            inside_another = at + 1 in found and found[at + 1][0] < at
+            if not whole or whole[0][:2] != (0, stop - first) or words[at] in rules.sides or inside_another:
+                break
+            found[at + 1] = (at, at + 1, whole[0][2])
+            at -= 2
+    return sorted(found.values(), key=lambda name: name[0])
 
 
 def _extend_left(words: Sequence[str], first: int, floor: int, taken: set[int]) -> int:
@@ -74,55 +100,61 @@ def _extend_left(words: Sequence[str], first: int, floor: int, taken: set[int]) 
     rules, at = grammar(), first
     while at > floor and at - 1 not in taken:
         at -= 1
-        word = words[at]
-        if word in rules.directions or (word.isdigit() and words[at + 1] in rules.directions):
+        word, following = words[at], words[at + 1]
+        if (
+            word in rules.sides
+            or word in rules.directions
+            or (word.isdigit() and following in ("st", "nd", "rd", "th"))
+            or (word in rules.parts and following in ("of", "and"))
+        ):
             first = at
-        elif word in rules.parts and words[at + 1] == "of":
-            first = at
-        elif word in ("and", "or", "/") and at + 1 == first and words[at - 1] in rules.directions:
-            continue
+        elif word in ("and", "or", "/", "to"):
+            if at + 1 != first or not (
+                following in rules.sides or following in rules.directions or following in rules.parts
+            ):
+                break
         elif not (word == "the" and words[at - 1] == "of") and not (word == "of" and words[at - 1] in rules.parts):
             break
     return first
 
 
-def _compound(first: Senses, second: Senses) -> Senses:
-    """The senses of two names in a row. The last decides, unless it is found all over the body or depends on the first."""
-    agreed = narrow(second, first)
-    if any(sense.category == other.category for sense in agreed for other in first):
-        return agreed
-    if (
-        second[0].category.parent in _TISSUES
-        or _is_any_spine(second[0], first)
-        or (len(second) > 1 and agreed == second and second[0].region != "any")
-    ):
-        return narrow(first, second)
-    if len(second) > 1 and second[0].region != "any" and len(first) == 1:
-        return first
-    return agreed
+def _joined(words: Sequence[str], last: Site, site: Site) -> Senses | None:
+    """The senses of two sites that make one phrase, or None if they are two places."""
+    between = words[last.stop : site.first]
+    if not between or between == ["-"]:
+        return _compound(last, site)
+    if between in (["of"], ["of", "the"]):
+        return _part_of(words, last, site)
+    if len(between) == 1 and last.shares_category(site):
+        one_noun = between == ["and"] and site.stop - site.first > 1 and last.is_adjective and not site.is_adjective
+        if one_noun or between[0] in ("/", "to", "over"):
+            return narrow(site.senses, last.senses)
+    return None
 
 
-def _part_of(part: Senses, whole: Senses) -> Senses:
-    """The senses of "X of Y". The part decides, unless it is one that many organs have."""
-    agreed = narrow(part, whole)
-    if any(sense.category == other.category for sense in agreed for other in whole):
-        return agreed
-    if (len(part) > 1 and part[0].region != "any") or _is_any_spine(part[0], whole):
-        return narrow(whole, part)
-    return agreed
+def _compound(first: Site, second: Site) -> Senses:
+    """Of two names in a row the last decides, unless it needs the first: "hilar NODE", "L4 DISC", "renal CORTEX"."""
+    if first.shares_category(second) or first.is_vague:
+        return narrow(second.senses, first.senses)
+    usual = second.senses[0]
+    if usual.category.parent == "Lymphatic" or usual.category.child == "Adipose Tissue" or _is_part(second, first):
+        return narrow(first.senses, second.senses)
+    if first.senses[0].category.child == "Spine Lumbar" and usual.category.child == "Spine Sacral":
+        return first.senses
+    return narrow(second.senses, first.senses)
 
 
-def _is_any_spine(sense: Place, others: Senses) -> bool:
-    """Whether a part that every level has, like "disc", stands with the name of a level."""
-    return sense.category.child == "Spine Unspecified" and any(o.category.child.startswith("Spine") for o in others)
+def _part_of(words: Sequence[str], part: Site, whole: Site) -> Senses:
+    """In "X of Y" the part decides, unless it needs the whole: "NECK of the femur", "petrous PORTION of the artery"."""
+    if part.shares_category(whole):
+        return narrow(part.senses, whole.senses)
+    if _is_part(part, whole) or words[part.stop - 1] in grammar().parts:
+        return narrow(whole.senses, part.senses)
+    return narrow(part.senses, whole.senses)
 
 
-def _shares_noun(words: Sequence[str], last: Site, first: int, stop: int, senses: Senses) -> bool:
-    """Whether two places are one phrase of one category: "periventricular and deep white matter"."""
-    return (
-        last.is_adjective
-        and stop - first > 1
-        and words[last.stop : first] == ["and"]
-        and len(senses) == 1
-        and any(sense.category == senses[0].category for sense in last.senses)
-    )
+def _is_part(site: Site, whole: Site) -> bool:
+    """Whether a word that many organs or levels share takes its category from the name beside it."""
+    if site.senses[0].category.child == ANY_LEVEL:
+        return any(sense.category.child.startswith("Spine") for sense in whole.senses) or len(site.senses) > 1
+    return site.is_vague and site.senses[0].region != "any"

@@ -11,6 +11,9 @@ from hilum.terminology.grammar import grammar
 from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
 
+_WEAK = ("generic", "neutral", "vague")
+_ADJECTIVES = ("adjective", "descriptor", "state")
+
 
 class Trigger(Struct, frozen=True, gc=False):
     """Words `first` to `stop - 1`. `claim` is what a cue must reach, if not these: "nodes are not ENLARGED"."""
@@ -20,9 +23,9 @@ class Trigger(Struct, frozen=True, gc=False):
     condition: Condition
     claim: tuple[int, int] | None = None
 
-
-_WEAK = ("generic", "neutral", "vague")
-_ADJECTIVES = ("adjective", "descriptor")
+    @property
+    def is_adjective(self) -> bool:
+        return self.condition.role in _ADJECTIVES
 
 
 def find_terms(parse: Parse) -> list[Trigger]:
@@ -86,7 +89,7 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
     kept: list[Trigger] = []
     for term in terms:
         last = kept[-1] if kept else None
-        if last is None or last.condition.role in _ADJECTIVES or term.condition.role in _ADJECTIVES:
+        if last is None or last.is_adjective or term.is_adjective:
             kept.append(term)
             continue
         between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
@@ -105,14 +108,16 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
 
 def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
     term, words, rules = terms[index], parse.words, grammar()
-    role = term.condition.role
-    if role in _ADJECTIVES:
+    role, following = term.condition.role, words[term.stop] if term.stop < len(words) else ","
+    if following in ("like", "free"):
+        return False
+    if role in ("neutral", "vague", "state") and _is_normal(words, term):
+        return False
+    if term.is_adjective:
         return not _describes_next(words, terms, index) and not _describes_last(parse, terms, index)
     if role in ("neutral", "vague"):
-        following = words[term.stop : term.stop + 2]
-        if following and following[0] not in rules.stops and following[0] not in rules.parts:
-            return words[term.first].endswith("ed") and not _is_normal(words, term)
-        return not _is_normal(words, term)
+        ends_phrase = following in rules.stops or following in rules.parts or not following.isalpha()
+        return (ends_phrase or following.endswith("ly")) and not (role == "vague" and words[term.first - 1] == "in")
     return True
 
 
@@ -130,7 +135,7 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
 def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> bool:
     """Whether an adjective stands in the noun phrase of a later trigger: "calcified, irregular left lung nodule"."""
     rules, term = grammar(), terms[index]
-    noun = next((later for later in terms[index + 1 :] if later.condition.role not in _ADJECTIVES), None)
+    noun = next((later for later in terms[index + 1 :] if not later.is_adjective), None)
     if noun is None:
         return False
     start = phrase_start(words, term.first)
@@ -146,16 +151,24 @@ def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> b
 
 
 def _describes_last(parse: Parse, terms: list[Trigger], index: int) -> bool:
-    """Whether an adjective is said of an earlier trigger: "the nodule is calcified"."""
+    """Whether an adjective is said of an earlier trigger, "the nodule is calcified", and not of a place or a part."""
     term, words, rules = terms[index], parse.words, grammar()
-    noun = next((last for last in reversed(terms[:index]) if last.condition.role not in _ADJECTIVES), None)
+    noun = next((last for last in reversed(terms[:index]) if not last.is_adjective), None)
     if noun is None:
         return False
     if term.condition.role == "descriptor":
         return True
+    if not rules.parts.isdisjoint(words[term.stop : term.stop + 1]):
+        return False
     for first, stop, _ in parse.find(places()):
-        if first >= term.stop and phrase_start(words, first) <= term.stop + 2:
-            return False  # it has an object, or a noun
-        if first >= noun.stop and stop <= term.first and words[phrase_start(words, first) - 1] not in rules.locatives:
-            return False  # it has a subject
+        start = phrase_start(words, first)
+        if first >= term.stop and start <= term.stop + 2:
+            return False
+        lead = words[start - 2] if words[start - 1] in rules.articles else words[start - 1]
+        if (
+            noun.stop <= first
+            and stop <= term.first
+            and (lead not in rules.locatives or "which" in words[stop : term.first])
+        ):
+            return False
     return True
