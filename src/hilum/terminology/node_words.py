@@ -40,6 +40,7 @@ class WordClasses(NamedTuple):
     coordinators: frozenset[str]
     corrections: frozenset[str]
     disease: frozenset[str]
+    normal: frozenset[str]
     harmless: frozenset[str]
     sequels: frozenset[str]
     not_typos: frozenset[str]

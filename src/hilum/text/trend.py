@@ -25,15 +25,23 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
     for cue_first, cue_stop, trend in _cues(parse):
         low, high = (cue_stop, first) if cue_first < first else (stop, cue_first)
         between = words[low:high]
-        passed = [mention for mention in rivals if low <= mention[0] < high]
-        if passed and (not clause_ends.isdisjoint(between) or words[passed[-1][1] : high] not in (["and"], [])):
-            continue
+        if passed := [mention for mention in rivals if low <= mention[0] < high]:
+            # A cue is shared along a plain list: "stable cyst and nodule", "the cyst and nodule are stable".
+            is_list = words[passed[-1][1] : high] in (["and"], []) if cue_first < first else _is_plural(between)
+            if not is_list or not clause_ends.isdisjoint(between):
+                continue
         if cue_first < first:
             if clause_ends.isdisjoint(between):
                 ranked.append((len(between) + 5 * len(_BREAKS.intersection(between)), trend))
         elif not any(a >= cue_stop and _BREAKS.isdisjoint(words[cue_stop:a]) for a, _ in rivals):
             ranked.append((len(between) + 4, trend))
     return min(ranked)[1] if ranked else None
+
+
+def _is_plural(words: Sequence[str]) -> bool:
+    """Whether the words go on with a list and end in its shared verb: "and the nodule are"."""
+    verb = next((at for at, word in enumerate(words) if word in ("is", "has", "are", "have", "remain")), None)
+    return verb is not None and words[verb] not in ("is", "has") and "and" in words[:verb] and "," not in words[verb:]
 
 
 def _cues(parse: Parse) -> list[Match[Trend]]:

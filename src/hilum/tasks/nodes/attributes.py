@@ -34,16 +34,15 @@ def measured_assertion(document: Document, sentence: Sentence, item: Measured) -
 
 
 def mention_assertion(document: Document, sentence: Sentence, reading: Reading, mention: Mention) -> Assertion | None:
-    """None for history and advice. Nodes whose enlargement or disease is denied are absent, as adenopathy is."""
+    """None for history and advice. Nodes that are called normal, or not diseased, are absent, as adenopathy is."""
     words, classes = reading.parse.words, word_classes()
     place, noun = mention.place, mention.noun
     # "Nodes in the mediastinum but not in the hila" and "Lymph nodes: Pelvic: none" deny the place, not the noun.
     is_field = words[place.stop : place.stop + 1] == [":"]
-    is_own = place.first > noun.first and (
-        is_field or not modifiers().denials.isdisjoint(words[noun.stop : place.first])
-    )
-    said = place if is_own else noun
-    (verdict,) = document.assess(sentence, [(said.first, said.stop)])
+    denials = [at for at in range(noun.stop, place.first) if words[at] in modifiers().denials]
+    is_own = bool(denials) or (is_field and place.first > noun.first)
+    said = (denials[-1] + 1 if denials else place.first, place.stop) if is_own else (noun.first, noun.stop)
+    (verdict,) = document.assess(sentence, [said])
     first, stop = _statement(reading, mention)
     if not is_own and not classes.harmless.isdisjoint(words[first : noun.first]):
         # "Small nodes are not enlarged" says that there are nodes.
@@ -53,7 +52,8 @@ def mention_assertion(document: Document, sentence: Sentence, reading: Reading, 
         return verdict.assertion
     disease = [(at, at + 1) for at in range(first, stop) if words[at] in classes.disease]
     denied = {document.assess(sentence, [word])[0].assertion for word in disease} == {"absent"}
-    return "absent" if denied else "present"
+    is_normal = not classes.normal.isdisjoint(words[noun.stop : stop + 3 if words[stop : stop + 1] == [":"] else stop])
+    return "absent" if denied or is_normal else "present"
 
 
 def _statement(reading: Reading, mention: Mention) -> tuple[int, int]:
@@ -81,8 +81,9 @@ def side_of(reading: Reading, named: Place | Noun) -> Side | None:
     first = named.first
     while first and (
         words[first - 1] in filler
+        or words[first - 1] == "/"
         or any(place.first < first <= place.stop and place.by == "name" for place in reading.places)
-        or (first > 1 and words[first - 1] in ("and", "or", "/") and words[first - 2] in ("left", "right"))
+        or (first > 1 and words[first - 1] in ("and", "or") and words[first - 2] in ("left", "right"))
     ):
         first -= 1
     leading = side_within(reading.parse, [(first, named.stop)])

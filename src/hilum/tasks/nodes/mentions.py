@@ -29,7 +29,7 @@ def find_mentions(reading: Reading) -> list[Mention]:
     mentions: list[Mention] = []
     for place in reading.places:
         noun = _owner(reading, nouns, place) if place.is_firm else None
-        if noun and noun.role == "node" and noun.link != "unlike":
+        if noun and noun.is_node and reading.as_renamed(noun).is_node:
             last = mentions[-1].place if mentions and mentions[-1].noun is noun else None
             if not (last and _only_narrows(reading, last, noun, place)):
                 mentions.append(Mention(place, noun))
@@ -54,7 +54,8 @@ def _owner(reading: Reading, nouns: Sequence[Noun], place: Place) -> Noun | None
             return after
     if before:
         is_subject = place.stop < len(words) and words[place.stop] in word_classes().verbs and not place.governed
-        return None if is_subject and not is_listed else before
+        has_had_verb = not word_classes().verbs.isdisjoint(words[: place.first])
+        return None if is_subject and (has_had_verb or not is_listed) else before
     is_fronted = place.governed or is_listed or ":" in words[place.stop : place.stop + 4]
     return after if after and is_fronted and not _clause_between(reading, place.stop, after.first) else None
 
@@ -114,14 +115,14 @@ def _clause_between(reading: Reading, first: int, stop: int) -> bool:
     return any(
         phrase.opener == "clause"
         and first < phrase.first <= stop
-        and reading.parse.words[phrase.first] not in ("not", "none")
+        and reading.parse.words[phrase.first : phrase.first + 1] not in (["not"], ["none"])
         for phrase in reading.phrases
     )
 
 
 def _by_topic(reading: Reading, nouns: Sequence[Noun]) -> list[Mention]:
     """For nodes with no place of their own, the region that the sentence is about: "no mediastinal mass or nodes"."""
-    noun = next((noun for noun in nouns if noun.role == "node" and noun.link != "unlike"), None)
+    noun = next((noun for noun in nouns if noun.is_node and reading.as_renamed(noun).is_node), None)
     if noun is None:
         return []
     mentions: list[Mention] = []
@@ -137,4 +138,5 @@ def _refines(reading: Reading, specific: Mention, general: Mention) -> bool:
         return False
     one, other = sorted((general.place, specific.place), key=lambda place: place.first)
     gap = reading.parse.words[one.stop : other.first]
-    return not _are_listed(reading, one, other) and word_classes().coordinators.isdisjoint(gap)
+    is_sibling = other.by == "name" and "(" not in gap and _are_listed(reading, one, other)
+    return not is_sibling and word_classes().coordinators.isdisjoint(gap)

@@ -1,5 +1,6 @@
 """A node sentence cut into phrases, each with the things that it names, their places and at most one size."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -23,6 +24,10 @@ class Noun(Struct, frozen=True, gc=False):
     role: str
     link: str | None = None
 
+    @property
+    def is_node(self) -> bool:
+        return self.role == "node" and self.link != "unlike"
+
 
 class Phrase(Struct, frozen=True):
     """Words `first` to `stop - 1`. `opener` is the role of the separator before them."""
@@ -44,7 +49,21 @@ class Reading(Struct, frozen=True):
     phrases: list[Phrase]
 
     def phrase_at(self, word: int) -> Phrase:
-        return next(phrase for phrase in reversed(self.phrases) if phrase.first <= word)
+        return self.phrases[max(bisect_right(self.phrases, word, key=lambda phrase: phrase.first) - 1, 0)]
+
+    def as_renamed(self, noun: Noun) -> Noun:
+        """What the sentence goes on to call a noun: "a mass, likely a node", "the presumed node is a splenule"."""
+        is_withdrawn = not word_classes().corrections.isdisjoint(self.parse.words)
+        for later in self.nouns:
+            if later.first <= noun.first or later.role == "pronoun":
+                continue
+            if not later.link:
+                break
+            if later.link == "equals" and (noun.role, later.role) == ("vague", "node"):
+                return later
+            if later.link == "equals" and later.role == "other" and (noun.role == "vague" or is_withdrawn):
+                return later
+        return noun
 
 
 def read(parse: Parse) -> Reading:
@@ -71,9 +90,11 @@ def _nouns(words: Sequence[str], terms: list[Match[Term]]) -> list[Noun]:
         role = "node" if term.role == "abbreviation" and first == name_stop else term.role
         if role == "name":
             name_stop = stop
+        elif role == "landmark" and link == "equals" and words[first - 1] not in word_classes().prepositions:
+            nouns.append(Noun(first, stop, "other", link))  # "the presumed node is a gonadal vein"
         elif role in ("equals", "unlike"):
             link = "unlike" if link == "unlike" or "not" in words[max(first - 2, 0) : first] else role
-        elif role in SEPARATORS and words[first] != "or":
+        elif role in ("relation", *SEPARATORS) and words[first] != "or":
             link = None
         elif role in NOUNS and role != "pronoun" and nouns and words[nouns[-1].stop : first] in ([], ["of"]):
             # "Nodal mass", "mass of lymph nodes" and "largest node" are one noun each.

@@ -1,6 +1,7 @@
 """The words of a sentence that point to a station: its name, or a relation to an organ or vessel."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -104,9 +105,9 @@ def _place(
         return Place(first, stop, station, "name", False)
     if relation:
         direction = relation[2].value
-        if direction == "level":
+        if direction == "level" and _is_placed_otherwise(words, terms, last, relation[0]):
             return Place(first, stop, station, "level", True)
-        if role == "name":
+        if role == "name" and direction != "level":
             return Place(first, stop, station, "name", True, direction)
         return Place(relation[0], stop, toward(station, direction), "relation", True, direction)
     lead = [word for word in words[max(first - 6, 0) : first] if word not in classes.filler]
@@ -121,6 +122,15 @@ def _place(
     if last and last.is_firm and last.governed and not is_subject and only_coordinate(words[last.stop : first]):
         return Place(first, stop, toward(station, last.direction), "relation", True, last.direction)
     return Place(first, stop, station, "relation" if is_located else "landmark", governed)
+
+
+def _is_placed_otherwise(words: Sequence[str], terms: Sequence[Match[Term]], last: Place | None, level: int) -> bool:
+    """Whether "at the level of" gives only a height. With nothing else to go by it gives the place."""
+    if last and last.is_firm and word_classes().list_marks.isdisjoint(words[last.stop : level]):
+        return True
+    return any(
+        one[2].role == "name" and other[2].role == "node" and one[1] == other[0] for one, other in pairwise(terms)
+    )
 
 
 def _describes_next_word(words: Sequence[str], stop: int) -> bool:

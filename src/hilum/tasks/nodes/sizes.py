@@ -1,8 +1,9 @@
 """What each measurement in a node sentence measures, and where that lies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hilum.tasks.nodes.phrases import Noun, Phrase, Reading
 from hilum.tasks.nodes.places import Place, most_specific
@@ -37,14 +38,14 @@ def tie_sizes(reading: Reading) -> list[Measured]:
         if phrase.size:
             own = described.get(index, index)
             noun = _noun(reading, own, tied)
-            noun = noun and _as_renamed(reading, noun, phrase.size)
+            noun = noun and reading.as_renamed(noun)
             place = _place(reading, own, phrase.size, tied) if _is_node(noun) else None
             tied.append(Measured(phrase.size, reading.phrases[own], noun, place))
     return tied
 
 
 def _is_node(noun: Noun | None) -> bool:
-    return noun is None or (noun.role == "node" and noun.link != "unlike")
+    return noun is None or noun.is_node
 
 
 def _respective_phrases(reading: Reading) -> dict[int, int]:
@@ -99,7 +100,8 @@ def _noun(reading: Reading, index: int, tied: list[Measured]) -> Noun | None:
     phrases = reading.phrases
     if noun := _own_noun(reading, phrases[index]) or _measured_organ(reading, phrases[index]):
         return noun
-    if any(place.is_attribute for place in phrases[index].places):
+    is_bare = all(noun.role == "pronoun" for noun in phrases[index].nouns)
+    if is_bare and any(place.is_attribute for place in phrases[index].places):
         closing = next((later for later in phrases[index + 1 :] if later.nouns or later.opener == "clause"), None)
         if closing and closing.size and closing.nouns and closing.places:
             is_shared = closing.places[0].first < closing.size.first < closing.nouns[0].first
@@ -113,7 +115,9 @@ def _noun(reading: Reading, index: int, tied: list[Measured]) -> Noun | None:
         noun = _own_noun(reading, earlier)
         if noun and (noun.role == "node" or not (is_aside or noun.link or noun.role == "procedure")):
             return noun
-    return next((noun for noun in reading.nouns if noun.role not in ("pronoun", "procedure")), None)
+    later = next((noun for noun in reading.nouns if noun.role not in ("pronoun", "procedure")), None)
+    # In "a 2 cm something and no adenopathy" the size is not that of the nodes.
+    return replace(later, link="unlike") if later and _is_denied(reading, reading.phrase_at(later.first)) else later
 
 
 def _own_noun(reading: Reading, phrase: Phrase) -> Noun | None:
@@ -154,35 +158,13 @@ def _measured_organ(reading: Reading, phrase: Phrase) -> Noun | None:
     return None
 
 
-def _as_renamed(reading: Reading, noun: Noun, size: Measurement) -> Noun:
-    """What the sentence goes on to call the noun: "a mass, likely a node", "the presumed node is a splenule"."""
-    is_withdrawn = not word_classes().corrections.isdisjoint(reading.parse.words)
-    next_size = next((other.first for other in reading.sizes if other.first > size.first), len(reading.parse.words))
-    for later in reading.nouns:
-        if not noun.first < later.first < next_size or later.role == "pronoun":
-            continue
-        if not later.link:
-            break
-        if later.link == "equals" and (noun.role, later.role) == ("vague", "node"):
-            return later
-        if later.link == "equals" and later.role == "other" and (noun.role == "vague" or is_withdrawn):
-            return later
-    return noun
-
-
 def _place(reading: Reading, index: int, size: Measurement, tied: list[Measured]) -> Place | None:
     """The phrase's own place, unless a neighbouring phrase knows better; failing all, any in the sentence."""
     phrase = reading.phrases[index]
-    own, after = _best(phrase, size), _trailing(reading, index)
-    before = _leading(reading, index, size, tied)
+    own, after = _stated(reading, index, size), _trailing(reading, index)
     if own:
-        if after and covers(own.station, after.station):
-            return after
-        # "A periportal node, anterior to the IVC, measures": the aside does not move the node.
-        is_aside = own.by == "relation" and not phrase.nouns and not reading.phrases[index - 1].size
-        if is_aside and before and before.is_attribute and not covers(before.station, own.station):
-            return before
-        return own
+        return after if after and covers(own.station, after.station) else own
+    before = _leading(reading, index, size, tied)
     is_taken = any(before is other.place for other in tied)
     if after and (not before or is_taken or phrase.nouns or covers(before.station, after.station)):
         return after
@@ -192,6 +174,17 @@ def _place(reading: Reading, index: int, size: Measurement, tied: list[Measured]
     later = [place for other in reading.phrases[index + 1 :] for place in other.places if place.is_firm]
     rest = [place for place in reversed(reading.places) if not _is_denied(reading, reading.phrase_at(place.first))]
     return next(iter([*hints, *later, *phrase.places, *rest]), None)
+
+
+def _stated(reading: Reading, index: int, size: Measurement) -> Place | None:
+    """The phrase's place, unless it is an aside that does not move a named node: "a celiac node, behind the liver,"."""
+    phrase = reading.phrases[index]
+    place = _best(phrase, size)
+    if place and place.by == "relation" and not phrase.nouns and index and not reading.phrases[index - 1].size:
+        named = _best(reading.phrases[index - 1], size)
+        if named and named.is_attribute and not covers(named.station, place.station):
+            return named
+    return place
 
 
 def _best(phrase: Phrase, size: Measurement) -> Place | None:
@@ -204,8 +197,9 @@ def _best(phrase: Phrase, size: Measurement) -> Place | None:
         places = [place for place in places if not place.is_attribute or place.first < stop] or places
     anchor = nodes[0].first if len(nodes) == 1 else size.first
 
-    def rank(place: Place) -> tuple[bool, bool, int]:
-        return place.by != "name", place.governed, place.first if place.governed else abs(anchor - place.first)
+    def rank(place: Place) -> tuple[int, ...]:
+        order = place.first if place.governed else abs(anchor - place.first)
+        return place.by != "name", place.governed, place.direction == "level", order
 
     return min(most_specific(places), key=rank, default=None)
 
@@ -217,7 +211,8 @@ def _trailing(reading: Reading, index: int) -> Place | None:
             break
         for place in most_specific(phrase.places):
             has_verb = not word_classes().verbs.isdisjoint(reading.parse.words[phrase.first : place.first])
-            if has_verb or phrase.nouns or (place.governed and phrase.opener == "pause"):
+            is_last = reading.parse.words[phrase.stop : phrase.stop + 1] in ([], [";"])
+            if has_verb or phrase.nouns or (phrase.opener == "pause" and (place.governed or is_last)):
                 return place
     return None
 
@@ -226,13 +221,13 @@ def _leading(reading: Reading, index: int, size: Measurement, tied: list[Measure
     """The place of the nearest earlier phrase that speaks of nodes and does not deny them."""
     own = reading.phrases[index]
     wording = reading.parse.words[own.first : own.stop]
-    earlier: Iterable[Phrase] = reading.phrases[:index] if "former" in wording else reversed(reading.phrases[:index])
-    for phrase in earlier:
+    for earlier in range(index) if "former" in wording else reversed(range(index)):
+        phrase = reading.phrases[earlier]
         if phrase.size:
             place = next((other.place for other in tied if other.size is phrase.size), None)
             if place and "latter" not in wording:
                 return place
-        elif not _is_denied(reading, phrase) and (place := _best(phrase, size)):
+        elif not _is_denied(reading, phrase) and (place := _stated(reading, earlier, size)):
             noun = _own_noun(reading, phrase)
             if noun is None or noun.role == "node" or not _own_noun(reading, own):
                 return place
@@ -241,9 +236,8 @@ def _leading(reading: Reading, index: int, size: Measurement, tied: list[Measure
 
 def _is_denied(reading: Reading, phrase: Phrase) -> bool:
     """Whether a phrase opens with a denial, or goes on with one's list, and so cannot hold the measured node."""
-    words = reading.parse.words
-    while phrase.first and words[phrase.first - 1] == "or":
-        phrase = reading.phrase_at(max(phrase.first - 2, reading.phrases[0].first))
-        if phrase is reading.phrases[0]:
-            break
+    words, index = reading.parse.words, reading.phrases.index(phrase)
+    while index and words[phrase.first - 1] == "or":
+        index -= 1
+        phrase = reading.phrases[index]
     return not modifiers().denials.isdisjoint(words[phrase.first : min(phrase.first + 3, phrase.stop)])

@@ -11,7 +11,7 @@ from hilum.tasks import Fields
 from hilum.tasks.nodes import attributes
 from hilum.tasks.nodes.mentions import Mention, find_mentions
 from hilum.tasks.nodes.phrases import Reading, read
-from hilum.tasks.nodes.sentences import heading_stations, node_sentences
+from hilum.tasks.nodes.selection import heading_stations, node_sentences
 from hilum.tasks.nodes.sizes import Measured, tie_sizes
 from hilum.terminology.stations import NOT_A_NODE, group_of
 from hilum.text.document import Document
@@ -54,8 +54,11 @@ def find_targets(document: Document, choose: SentenceChoice = node_sentences) ->
         mentions = find_mentions(reading)
         if not mentions and not any(item.is_node for item in measured):
             mentions = _under_heading(sentence, reading)
-        taken = {item.place for item in measured}
-        found += _mention_targets(document, sentence, reading, [m for m in mentions if m.place not in taken])
+        # One measured node has one station, however many places describe it.
+        single = [item.noun for item in measured if item.noun and sentence.parse.tokens[item.noun.stop - 1] == "node"]
+        taken = [item.place for item in measured]
+        mentions = [mention for mention in mentions if mention.place not in taken and mention.noun not in single]
+        found += _mention_targets(document, sentence, reading, mentions)
         targets += sorted(found, key=lambda target: target.node.start)
     return targets
 
@@ -107,7 +110,7 @@ def _under_heading(sentence: Sentence, reading: Reading) -> list[Mention]:
     return [
         Mention(replace(place, first=noun.first, stop=noun.stop), noun)
         for noun in reading.nouns
-        if noun.role == "node" and noun.link != "unlike"
+        if noun.is_node
         for place in heading_stations(sentence.heading)
     ]
 

@@ -1,0 +1,54 @@
+"""In each sentence the mentions are the words "nodule" and "cyst"."""
+
+import pytest
+
+from hilum.text.parse import parse
+from hilum.text.side import find_side
+from hilum.text.trend import find_trend
+
+
+def of_each(find, text):
+    parsed = parse(text)
+    mentions = [(at, at + 1) for at, word in enumerate(parsed.words) if word in ("nodule", "cyst")]
+    return [find(parsed, *mention, mentions) for mention in mentions]
+
+
+@pytest.mark.parametrize(
+    ("text", "trends"),
+    [
+        ("A new nodule.", ["new"]),
+        ("No new nodule.", [None]),
+        ("No new or enlarging nodule.", [None]),
+        ("The nodule was not seen on the prior study.", ["new"]),
+        ("The nodule has grown.", ["increasing"]),
+        ("The nodule has not grown.", ["no-change"]),
+        ("No significant change in the nodule.", ["no-change"]),
+        ("The nodule has nearly resolved.", ["decreasing"]),
+        ("The nodule has resolved.", ["disappear"]),
+        ("A nodule with increased uptake.", [None]),
+        ("A nodule larger than 1 cm.", [None]),
+        ("A cyst and a new nodule.", [None, "new"]),
+        ("A stable cyst and a new nodule.", ["no-change", "new"]),
+        ("The cyst and nodule are unchanged.", ["no-change", "no-change"]),
+        ("The cyst is smaller, but the nodule is larger.", ["decreasing", "increasing"]),
+    ],
+)
+def test_trend(text, trends):
+    assert of_each(find_trend, text) == trends
+
+
+@pytest.mark.parametrize(
+    ("text", "sides"),
+    [
+        ("A left renal cyst.", ["left"]),
+        ("A nodule in the RUL.", ["right"]),
+        ("Cysts in both kidneys.", ["bilateral"]),
+        ("Right greater than left nodules.", ["bilateral"]),
+        ("Nodules in the left lung and the right lung.", ["bilateral"]),
+        ("A cyst and a left nodule.", [None, "left"]),
+        ("A cyst on the right and a nodule on the left.", ["right", "left"]),
+        ("A nodule to the left of the spine.", [None]),
+    ],
+)
+def test_side(text, sides):
+    assert of_each(find_side, text) == sides
