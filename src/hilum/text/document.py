@@ -1,7 +1,7 @@
 """A report after the shared pass, which every annotator reads."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -25,18 +25,29 @@ class Document:
         self.warnings = list(report.warnings)
         self.memo: dict[Any, Any] = {}
         self.sections = find_sections(text, self.vocabulary.headers)
-        self.sentences = [s for section in self.sections for s in split_sentences(text, section, self.warnings)]
-        self.observed = [sentence for sentence in self.sentences if sentence.section in OBSERVED]
+        self._split: dict[int, list[Sentence]] = {}
+        self.observed = self.sentences_in(OBSERVED)
         """The sentences in which the radiologist says what the images show."""
+        self.exam = Exam(report.modality, self.sentences_in(("exam", "technique")), self.observed)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return self.sentences_in({section.name for section in self.sections})
+
+    def sentences_in(self, names: Container[str]) -> list[Sentence]:
+        """The sentences of the named sections. A section is split when it is first asked for."""
+        sentences = []
+        for section in self.sections:
+            if section.name in names:
+                if section.start not in self._split:
+                    self._split[section.start] = split_sentences(self.text, section, self.warnings)
+                sentences += self._split[section.start]
+        return sentences
 
     @property
     def has_observations(self) -> bool:
         """Whether there is anything to judge, beyond placeholders such as "XXXX" or "N/A"."""
         return any(word not in _PLACEHOLDERS and word[0].isalpha() for s in self.observed for word in s.parse.words)
-
-    @cached_property
-    def exam(self) -> Exam:
-        return Exam(self.report.modality, self.sentences)
 
     def section_text(self, name: str) -> str:
         """All sections of that name, joined by blank lines."""

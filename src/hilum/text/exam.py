@@ -7,7 +7,6 @@ from hilum.terminology.anatomy import Region, places
 from hilum.terminology.lexicon import Lexicon
 from hilum.terminology.words import stems
 from hilum.text.parse import Parse
-from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 
 _MODALITIES = Lexicon(
@@ -22,19 +21,28 @@ _MODALITIES = Lexicon(
 )
 _TITLE_REGIONS: Lexicon[Region] = Lexicon([("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen")])
 _VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
-_CHEST_WORDS = frozenset(("pneumothorax", "consolidation", "cardiomegaly", "airspace", "cardiopulmonary"))
+_CHEST_WORDS = frozenset(("pneumothorax", "cardiomegaly", "cardiopulmonary", "cardiomediastinal"))
 _CODES = {"pt": "PET", "us": "US", "mg": "MG"}
 
 
 class Exam:
-    """Each part is worked out when first asked for. `given` is the report's own modality field, if any."""
+    """What the report's `modality` field, its title and technique, and its observations tell of the exam."""
 
-    def __init__(self, given: str | None, sentences: Sequence[Sentence]) -> None:
+    def __init__(self, given: str | None, front: Sequence[Sentence], observed: Sequence[Sentence]) -> None:
         self._given = stems(given) if given else []
-        self._sentences = sentences
+        self._front, self._observed = front, observed
+        self.stated = self._stated_regions() if front or given else ()
+        """The regions that the title or, failing that, the technique names."""
 
-    def _words(self, *sections: str) -> list[list[str]]:
-        return [sentence.parse.words for sentence in self._sentences if sentence.section in sections]
+    def _stated_regions(self) -> tuple[Region, ...]:
+        title = [self._given, *(sentence.parse.words for sentence in self._front if sentence.section == "exam")]
+        for source in (title, [sentence.parse.words for sentence in self._front]):
+            named = [region for words in source for _, _, region in _TITLE_REGIONS.find(words)]
+            for words in source:
+                named += [senses[0].region for at, _, senses in places().find(words) if words[at] not in _VIEWS]
+            if regions := tuple(dict.fromkeys(region for region in named if region != "any")):
+                return regions
+        return ()
 
     @cached_property
     def modality(self) -> str | None:
@@ -42,20 +50,9 @@ class Exam:
         return (
             _CODES.get(" ".join(self._given))
             or _modality([self._given])
-            or _modality(self._words("exam", "technique"))
-            or _modality(words for words in self._words(*OBSERVED) if _OTHER_STUDIES.isdisjoint(words))
+            or _modality(sentence.parse.words for sentence in self._front)
+            or _modality(s.parse.words for s in self._observed if _OTHER_STUDIES.isdisjoint(s.parse.words))
         )
-
-    @cached_property
-    def stated(self) -> tuple[Region, ...]:
-        """The regions that the title or, failing that, the technique names."""
-        for source in ([self._given] if self._given else [], self._words("exam"), self._words("technique")):
-            named = [region for words in source for _, _, region in _TITLE_REGIONS.find(words)]
-            for words in source:
-                named += [senses[0].region for i, _, senses in places().find(words) if words[i] not in _VIEWS]
-            if regions := tuple(dict.fromkeys(region for region in named if region != "any")):
-                return regions
-        return ()
 
     @cached_property
     def regions(self) -> tuple[Region, ...]:
@@ -63,19 +60,18 @@ class Exam:
         if self.stated:
             return self.stated
         votes: dict[Region, int] = {}
-        for sentence in self._sentences:
-            if sentence.section in OBSERVED:
-                for region in sentence_regions(sentence.parse):
-                    votes[region] = votes.get(region, 0) + 1
+        for sentence in self._observed:
+            for region in sentence_regions(sentence.parse):
+                votes[region] = votes.get(region, 0) + 1
         ranked = sorted(votes, key=votes.__getitem__, reverse=True)
         return tuple(region for region in ranked if votes[region] * 3 >= votes[ranked[0]])
 
     @property
     def may_be_chest(self) -> bool:
         """Whether the exam takes in the chest, or nothing says otherwise."""
-        if "chest" in self.regions or not self.regions:
+        if not self.stated and any(not _CHEST_WORDS.isdisjoint(sentence.parse.words) for sentence in self._observed):
             return True
-        return not self.stated and any(not _CHEST_WORDS.isdisjoint(words) for words in self._words(*OBSERVED))
+        return "chest" in self.regions or not self.regions
 
 
 def sentence_regions(parse: Parse) -> list[Region]:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from hilum.records import Span
 from hilum.terminology.lexicon import Lexicon, Match
 from hilum.terminology.words import STEMS, TOKEN, fold
 
@@ -42,6 +43,11 @@ class Parse:
         """The characters of `text` that words `first` to `stop - 1` cover."""
         offsets = self.offsets
         return offsets[first], offsets[stop - 1] + len(self.tokens[stop - 1])
+
+    def span(self, first: int, stop: int, shift: int = 0) -> Span:
+        """The same characters with their text, in a sentence that starts at `shift`."""
+        start, end = self.bounds(first, stop)
+        return Span(shift + start, shift + end, self.text[start:end])
 
     def find(self, lexicon: Lexicon[T]) -> list[Match[T]]:
         """The lexicon's matches. The list is shared: do not change it."""

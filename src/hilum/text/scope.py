@@ -59,6 +59,8 @@ class Clauses:
     def _on_another_image(self, stop: int) -> bool:
         """Whether the words at `stop` confine a denial to an earlier study or one view: "not seen on the lateral"."""
         place = self.words[stop : stop + 5]
+        if "previously" in self.words[:stop]:
+            return False
         on_image = place[:1] in (["on"], ["in"], ["at"], ["previously"], ["before"])
         return on_image and not self.cues.other_images.isdisjoint(place) and not {"current", "today"} & set(place)
 
@@ -89,7 +91,9 @@ class Clauses:
                     return
                 if mark.effect in _VERBS:
                     has_verb, suspended = True, word == "which" or (suspended and effect != "possible")
-                suspended = suspended or (mark.effect == "adjunct" and effect not in _FRAMES and index > stop)
+                suspended = (suspended and not mark.links) or (
+                    mark.effect == "adjunct" and effect not in _FRAMES and index > stop
+                )
             elif word in _JOINTS and not depth:
                 if index > stop and self._opens_statement(index, effect, has_verb):
                     return
@@ -100,7 +104,7 @@ class Clauses:
                 depth += 1 if word == "(" else -1
                 if depth < 0:
                     return
-            elif word == ":" and index > stop + 2 and effect != "possible" and "following" not in words[first:index]:
+            elif word == ":" and index > stop + 2 and effect != "possible":
                 return
             elif word in _DEFINITE:
                 suspended = suspended or self._is_granted(index, stop, effect)
@@ -116,6 +120,8 @@ class Clauses:
             return following not in _ALTERNATIVES
         if effect in _FRAMES:
             return mark.effect == "exists" and self.opens_item(index)
+        if mark.links:
+            return suspended and self.opens_item(index)
         if mark.effect == "with" and self.words[index] == "with" and following not in self.cues.descriptors:
             # "no mass with calcification or cavitation", "possible mass with atelectasis"
             return self.words[index - 1] == "," or not (effect == "possible" or self._or_follows(end))
@@ -126,7 +132,7 @@ class Clauses:
         before = self.words[index - 1]
         if effect == "hypothetical" or before in ("whether", "if"):
             return self.words[index + 2 : index + 3] != ["of"] and "patient" not in self.words[index : index + 2]
-        return effect not in ("present", "history") and index > scope_start and before in self.cues.prepositions
+        return effect not in ("present", "history") and index > scope_start + 1 and before in self.cues.prepositions
 
     def _or_follows(self, index: int) -> bool:
         """Whether the list that goes on at `index` is closed by "or"."""

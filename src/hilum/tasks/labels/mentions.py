@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hilum.records import Assertion
+from hilum.records import Assertion, Span
 from hilum.tasks.labels.pairs import Pairing
 from hilum.tasks.labels.places import Where, where_is
 from hilum.tasks.labels.terms import LabelTerms, Term
@@ -15,12 +15,12 @@ _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
 
 
 class Mention(NamedTuple):
-    """Spans are in words. `where` is "chest", or "unknown" if only the rest of the report can tell."""
+    """Spans count from the start of the sentence. `where` is "chest", or "unknown" if only the rest of the report can tell."""
 
     label: str
     assertion: Assertion
-    span: tuple[int, int]
-    cue: tuple[int, int] | None
+    span: Span
+    cue: Span | None
     where: Where
 
 
@@ -67,7 +67,7 @@ def _mentions(
             assertion, cue = "possible", asked
         where = where_is(parse, span, term, terms) if term.role in _PLACED else "chest"
         if where != "elsewhere":
-            yield Mention(term.label, assertion, span, cue, where)
+            yield Mention(term.label, assertion, parse.span(*span), cue and parse.span(*cue), where)
 
 
 def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Candidate]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hilum.records import Assertion, Evidence
+from hilum.records import Assertion, Evidence, Span
 from hilum.tasks import Fields
 from hilum.tasks.labels.mentions import Mention, find_mentions
 from hilum.tasks.labels.places import is_about_chest
@@ -42,9 +42,10 @@ def document_evidence(document: Document) -> list[Evidence]:
                 continue
             if label in _WHOLE_BODY and "chest" not in (document.exam.stated or ("chest",)):
                 continue
-            evidence.append(
-                Evidence(label, assertion, sentence.span(*span), cue and sentence.span(*cue), sentence.section)
-            )
+            at = sentence.start
+            mention = Span(at + span.start, at + span.end, span.text)
+            cue = cue and Span(at + cue.start, at + cue.end, cue.text)
+            evidence.append(Evidence(label, assertion, mention, cue, sentence.section))
     return evidence
 
 
@@ -71,8 +72,12 @@ def _states_abnormality(parse: Parse, terms: LabelTerms) -> bool:
     key = (_states_abnormality, terms)
     stated: bool | None = parse.memo.get(key)
     if stated is None:
+        reassures = not terms.normal.isdisjoint(parse.words)
         spans = [
-            (first, stop) for first, stop, condition in parse.find(conditions()) if condition and condition.abnormal
+            (first, stop)
+            for first, stop, condition in parse.find(conditions())
+            if condition
+            and (condition.abnormal or (condition.type != "Indication" and condition.role != "node" and not reassures))
         ]
         verdicts = assess(parse, spans, terms.cues) if spans else ()
         stated = parse.memo[key] = any(verdict.assertion in ("present", "possible") for verdict in verdicts)
