@@ -45,6 +45,7 @@ def test_axes(size, long, short):
     ("text", "sides"),
     [
         ("Bilateral inguinal nodes, 12 mm on the right and 9 mm on the left.", ["right", "left"]),
+        ("Bilateral iliac nodes, right 12 mm and left 9 mm.", ["right", "left"]),
         ("Right hilar and left axillary nodes are enlarged.", ["right", "left"]),
         ("Right hilar and subcarinal nodes.", ["right", None]),
         ("Inguinal nodes bilaterally.", ["bilateral"]),

@@ -47,6 +47,7 @@ Nodes of {12|Periportal} and {15 mm|Mesenteric} lie in the porta hepatis and the
 The cyst and the aortocaval node measure {2 cm|Not a lymph node} and {1 cm|Interaortocaval} respectively.
 {B1|Celiac} celiac and {B2|Retrocrural} retrocrural nodes.
 {B1|Periportal}, periportal; {B2|Mesenteric}, mesenteric.
+No change in the periportal node, {B1|Periportal}.
 Mesenteric nodes measure {B1|Mesenteric} and {B2|Mesenteric}.
 Nodes in both axillae, up to {2 cm|Non-abdominal}, and in the mesentery, up to {1 cm|Mesenteric}.
 Celiac and inguinal nodes, the former {2 cm|Celiac} and the latter {1 cm|Inguinal}.
@@ -59,6 +60,8 @@ A {2 cm|Mesenteric|possible} mesenteric mass likely represents matted nodes.
 A {1 cm|Not a lymph node} nodule at the splenic hilum is a splenule rather than a lymph node.
 The reported para-aortic node measuring {11 mm|Not a lymph node} is a dilated gonadal vein.
 A {3 cm|Not a lymph node} seroma follows axillary node dissection.
+The pancreatic mass abuts a node measuring {B1|Peripancreatic}.
+After resection of the tumor the celiac node is {B1|Celiac}.
 Liver lesion {B1|Not a lymph node}.
 Schmorl's node at L2 measuring 6 mm.
 The sinoatrial node artery measures 1 mm.
@@ -89,6 +92,7 @@ A mass in the mediastinum and {hilar adenopathy|Non-abdominal}.
 Nodes in the {mesentery|Mesenteric} and fluid in the pelvis.
 No {mediastinal|Mediastinal|absent} mass or adenopathy.
 No lymphadenopathy.
+Uptake in the left lung and the lymph nodes.
 Recommend PET to evaluate for mediastinal adenopathy.
 """
 CONTEXT = """

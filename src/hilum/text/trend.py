@@ -8,7 +8,7 @@ from hilum.terminology.modifiers import modifiers
 from hilum.text.parse import Parse
 
 _DENIAL_REACH = 4
-_BREAKS = frozenset([",", "and", "with", "("])
+_BREAKS = frozenset([",", ";", "and", "but", "with", "("])
 
 
 def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, int]] = ()) -> Trend | None:

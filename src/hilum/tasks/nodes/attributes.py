@@ -70,7 +70,10 @@ def _statement(reading: Reading, mention: Mention) -> tuple[int, int]:
 def measured_side(reading: Reading, item: Measured) -> Side | None:
     """The side of the node's place, unless its own phrase picks one: "bilateral nodes, 9 mm on the right"."""
     named = item.place or item.noun
-    return _side_after(reading, item.phrase.first, item.phrase.stop) or (side_of(reading, named) if named else None)
+    own = _side_after(reading, item.phrase.first, item.phrase.stop)
+    if not item.phrase.places and not item.phrase.nouns:
+        own = side_within(reading.parse, [(item.phrase.first, item.phrase.stop)])
+    return own or (side_of(reading, named) if named else None)
 
 
 def side_of(reading: Reading, named: Place | Noun) -> Side | None:

@@ -57,7 +57,11 @@ def _owner(reading: Reading, nouns: Sequence[Noun], place: Place) -> Noun | None
         has_had_verb = not word_classes().verbs.isdisjoint(words[: place.first])
         return None if is_subject and (has_had_verb or not is_listed) else before
     is_fronted = place.governed or is_listed or ":" in words[place.stop : place.stop + 4]
-    return after if after and is_fronted and not _clause_between(reading, place.stop, after.first) else None
+    if not after or not is_fronted or _clause_between(reading, place.stop, after.first):
+        return None
+    # "Uptake in the lung and the lymph nodes" lists the nodes beside the place; it does not put them in it.
+    last = max(other.stop for other in reading.places if other.first < after.first)
+    return None if words[last : last + 1] == ["and"] else after
 
 
 def _node_beside(reading: Reading, nouns: Sequence[Noun], noun: Noun) -> Noun:

@@ -1,6 +1,7 @@
 """What each measurement in a node sentence measures, and where that lies."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -124,11 +125,17 @@ def _own_noun(reading: Reading, phrase: Phrase) -> Noun | None:
     """The noun that the phrase's size leads ("a 2 cm cyst"), else the phrase's subject."""
     nouns = [noun for noun in phrase.nouns if noun.role != "pronoun"]
     if size := phrase.size:
+        words = reading.parse.words
         led = next((noun for noun in nouns if noun.first >= size.stop), None)
         nouns = [noun for noun in nouns if noun.first < size.first]
-        lead = reading.parse.words[max(size.first - 3, nouns[-1].stop) : size.first] if nouns else ["a"]
+        lead = words[max(size.first - 3, nouns[-1].stop) : size.first] if nouns else ["a"]
         if led and not word_classes().articles.isdisjoint(lead) and _is_attribute(reading, size, led.first):
             return led
+        for earlier, noun in reversed(list(pairwise(nouns))):
+            # "After resection of the tumor the node is…" and "the mass abuts a node measuring…" change the subject.
+            gap, verb = words[earlier.stop : noun.first], reading.parse.tokens[noun.stop : size.first]
+            if gap[:1] == ["the"] or ({"a", "an"}.intersection(gap) and not {"is", "measures"}.intersection(verb)):
+                return noun if not noun.link else earlier
     return min(nouns, key=lambda noun: noun.role == "procedure", default=None)
 
 
@@ -240,4 +247,6 @@ def _is_denied(reading: Reading, phrase: Phrase) -> bool:
     while index and words[phrase.first - 1] == "or":
         index -= 1
         phrase = reading.phrases[index]
-    return not modifiers().denials.isdisjoint(words[phrase.first : min(phrase.first + 3, phrase.stop)])
+    opening = range(phrase.first, min(phrase.first + 3, phrase.stop))
+    denies_change = any(at in opening and trend != "new" for at, _, trend in reading.parse.find(modifiers().trends))
+    return not denies_change and any(words[at] in modifiers().denials for at in opening)
