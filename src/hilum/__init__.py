@@ -1,6 +1,8 @@
 """Turn radiology reports into structured data, on your own machine."""
 
 from hilum.errors import HilumError
+from hilum.io.read import read
+from hilum.io.write import write
 from hilum.pipeline import Pipeline, analyze
 from hilum.records import Analysis, Evidence, Failure, Finding, Impression, Node, Report, Section, Span
 
@@ -17,4 +19,6 @@ __all__ = [
     "Section",
     "Span",
     "analyze",
+    "read",
+    "write",
 ]

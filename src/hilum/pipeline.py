@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from hilum.catalog import TEXT_TASKS, choose_annotators
 from hilum.errors import HilumError
+from hilum.io.objects import as_report, as_reports
 from hilum.records import FORMAT_VERSION, MAX_REPORT_BYTES, Analysis, Failure, Report
 from hilum.tasks import Fields
 from hilum.terminology.vocabulary import load_vocabulary
@@ -40,9 +43,11 @@ class Pipeline:
     def __init__(
         self,
         tasks: str | Iterable[str] | None = None,
-        models: Iterable[str | PathLike[str]] = (),
+        models: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
         vocabulary: str | PathLike[str] | None = None,
     ) -> None:
+        if isinstance(models, str | PathLike):
+            models = [models]
         self.settings = Settings(
             _task_names(tasks), tuple(map(str, models)), None if vocabulary is None else str(vocabulary)
         )
@@ -51,13 +56,24 @@ class Pipeline:
         self._models = {task: annotator.name for task, annotator in self.annotators.items()}
 
     def analyze(self, report: str | Report) -> Analysis:
-        return next(self.stream([report]))
+        return self.analyze_batch([as_report(report, "1")])[0]
 
-    def stream(self, reports: Iterable[str | Report]) -> Iterator[Analysis]:
-        """One record for each report, lazily and in order. A bare text's id is its position, from 1."""
-        numbered = (Report(str(n), item) if isinstance(item, str) else item for n, item in enumerate(reports, 1))
-        for batch in batches(numbered):
-            yield from self.analyze_batch(batch)
+    def stream(self, reports: Iterable[str | Report] | Any, **columns: Any) -> Iterator[Analysis]:
+        """One record for each report, lazily and in order.
+
+        `reports` holds texts, `Report`s or mappings, or is a pandas, Polars or Arrow table. A bare text's id is its
+        position, from 1. `columns` are `text_column`, `id_column` and `image_column`, as `read` takes them.
+        """
+        return chain.from_iterable(map(self.analyze_batch, batches(as_reports(reports, **columns))))
+
+    def frames(
+        self, reports: Iterable[str | Report] | Any, library: Literal["pandas", "polars"] | None = None, **columns: Any
+    ) -> dict[str, Any]:
+        """The results as the flat tables "reports", "labels", "findings" and "nodes". Polars in gives Polars out."""
+        from hilum.io.write.frames import to_frames
+
+        is_polars = type(reports).__module__.startswith("polars")
+        return to_frames(self.stream(reports, **columns), library or ("polars" if is_polars else "pandas"))
 
     def analyze_batch(self, reports: Sequence[Report]) -> list[Analysis]:
         """Analyse reports together. A fault in one of them fails that one alone."""
@@ -126,9 +142,8 @@ def _task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
     if tasks is None:
         return TEXT_TASKS
     asked = {name.strip().lower() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)}
-    if unknown := asked.difference(TEXT_TASKS) or not asked:
-        what = f"Unknown task {min(unknown)!r}" if isinstance(unknown, set) else "No task given"
-        raise HilumError(f"{what}. Choose from {', '.join(TEXT_TASKS)}.")
+    if (unknown := asked.difference(TEXT_TASKS)) or not asked:
+        raise HilumError(f"Unknown task {min(unknown, default='')!r}. Choose from {', '.join(TEXT_TASKS)}.")
     return tuple(task for task in TEXT_TASKS if task in asked)
 
 

@@ -6,7 +6,7 @@ Offsets are half-open, in code points, into the untouched report text.
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 FORMAT_VERSION = 1
 MAX_REPORT_BYTES = 1_000_000
@@ -185,3 +185,8 @@ class Analysis(Struct, frozen=True, omit_defaults=True):
     error: Failure | None = None
     models: dict[str, str] = {}
     format_version: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON Lines output has it."""
+        record: dict[str, Any] = json.decode(json.encode(self))
+        return record

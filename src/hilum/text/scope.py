@@ -95,7 +95,7 @@ class Clauses:
                     mark.effect == "adjunct" and effect not in _FRAMES and index > stop
                 )
             elif word in _JOINTS and not depth:
-                if index > stop and self._opens_statement(index, effect, has_verb):
+                if index > stop and self._opens_statement(index, cue, has_verb):
                     return
                 suspended = suspended and not self._or_follows(index)
             elif word in _ALTERNATIVES:
@@ -143,9 +143,9 @@ class Clauses:
                 return self.words[at : at + 3] == ["and", "/", "or"]
         return False
 
-    def _opens_statement(self, joint: int, effect: str, has_verb: bool) -> bool:
+    def _opens_statement(self, joint: int, cue: Cue, has_verb: bool) -> bool:
         """Whether what follows the comma or "and" at `joint` stands on its own, outside the cue's list."""
-        words, start = self.words, joint + 1
+        words, start, effect = self.words, joint + 1, cue.effect
         if start == len(words) or words[start] in (*_JOINTS, *_ALTERNATIVES):
             return False
         end = next((i for i in range(start, len(words)) if i in self.marks or words[i] in _ITEM_ENDS), len(words))
@@ -162,7 +162,7 @@ class Clauses:
             return opener in ("a", "an") or (described and opener not in _SIDES)
         if effect in _FRAMES:
             return comma and (effect == "hypothetical" or described or determined or opener == "with")
-        return comma and (described or determined)
+        return (comma or cue.direction == "either") and (described or determined)
 
     def _has_own_predicate(self, index: int, needs_no_verb: bool) -> bool:
         """Whether the cue at `index`, which ends a list item, makes that item a statement."""
