@@ -34,6 +34,8 @@ BUILT_IN = {
 TRAINED = {
     "mspert": Entry("findings", "hilum.tasks.findings.learned.mspert:MSpERT", "models"),
     "findings-tagger": Entry("findings", "hilum.tasks.findings.learned.tagger:Tagger", "models"),
+    "bookmark-bert": Entry("nodes", "hilum.tasks.nodes.bookmark_bert:BookmarkBert", "models"),
+    "station-reader": Entry("nodes", "hilum.tasks.nodes.reader:StationReader", "models"),
 }
 """The architectures that recipes and model directories name. Each is a `LearnedModel`."""
 

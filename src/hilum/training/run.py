@@ -176,7 +176,9 @@ class Run:
         checkpoint = self.directory / CHECKPOINTS / f"{name}.safetensors"
         trainer = Trainer(model, examples, schedule, self.recipe.seed, checkpoint)
         precision = "bf16" if trainer.bf16 else "fp32"
-        self.display.say(f"{name.capitalize()} on {len(examples):,} examples ({self.accelerator.device}, {precision})")
+        count = self.accelerator.num_processes
+        where = self.accelerator.device.type + (f" in {count} processes" if count > 1 else "")
+        self.display.say(f"{name.capitalize()} on {len(examples):,} examples ({where}, {precision})")
         try:
             with self.display.stage(name, trainer.steps) as on_step:
                 progress = trainer.fit(lambda: self._score(self._figures(model, dev, gold)), on_step)
@@ -201,8 +203,10 @@ class Run:
         return False
 
     def _figures(self, annotator: Annotator, documents: Sequence[Document], gold: Sequence[Analysis]) -> Figures:
-        answers = zip(documents, annotator.annotate(documents), strict=True)
-        predicted = [Analysis(d.report.id, d.text, d.sections, **fields) for d, fields in answers]
+        """As `hilum evaluate` would give them: a report with nothing to judge has no answer."""
+        judged = [document for document in documents if document.has_observations]
+        answers = dict(zip(judged, annotator.annotate(judged), strict=True))
+        predicted = [Analysis(d.report.id, d.text, d.sections, **answers.get(d, {})) for d in documents]
         figures: Figures = self.scorer.score(gold, predicted).figures()
         return figures
 

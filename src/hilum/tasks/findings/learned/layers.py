@@ -1,0 +1,60 @@
+"""The tagger's small layers, which lie on top of the encoder."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+
+from hilum.tasks.findings.learned.hints import PAIRS, PRIORS, Hints
+
+HIDDEN = -1
+"""In place of a hint's value: the network is not told."""
+
+
+class WordTagger(nn.Module):
+    """A bidirectional LSTM over word vectors and their hints, and a tag for each word."""
+
+    def __init__(self, width: int, hints: Sequence[int], tags: int, dropout: float) -> None:
+        super().__init__()
+        self.zeros = [total - size for size, total in zip(hints, accumulate(size + 1 for size in hints), strict=True)]
+        """Each hint's value 0 in the one table. The row before it is for HIDDEN."""
+        self.hints = nn.Embedding(sum(hints) + len(hints), width)
+        self.onward, self.back = (nn.LSTM(width, width // 2, batch_first=True) for _ in range(2))
+        self.dropout = nn.Dropout(dropout)
+        self.tags = nn.Linear(width, tags)
+        nn.init.normal_(self.hints.weight, std=0.3)
+
+    def forward(self, words: Sequence[torch.Tensor], hints: Sequence[Hints]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The states and tag logits of all words, one sentence after another."""
+        device = words[0].device
+        codes = pad_sequence([torch.from_numpy(rows) for rows in hints], batch_first=True) + torch.tensor(self.zeros)
+        inputs = pad_sequence(list(words), batch_first=True) + self.hints(codes.to(device)).sum(2)
+        # Each sentence is reversed within its own length, so that padding reaches no word. Packing is slower.
+        lengths = torch.tensor([len(rows) for rows in hints], device=device)[:, None]
+        positions = torch.arange(inputs.shape[1], device=device)
+        reverse = torch.arange(len(words), device=device)[:, None], (lengths - 1 - positions).clamp(min=0)
+        context = torch.cat([self.onward(inputs)[0], self.back(inputs[reverse])[0][reverse]], 2)
+        states = (inputs + context)[positions < lengths]
+        return states, self.tags(self.dropout(states)).float()
+
+
+class CategoryHead(nn.Module):
+    """A place's category from its own vector, plus each prior, trusted as far as that vector says."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.own = nn.Linear(width, len(PAIRS))
+        self.from_context = nn.Linear(len(PAIRS), len(PAIRS), bias=False)
+        self.trust = nn.Linear(width, PRIORS)
+        nn.init.zeros_(self.from_context.weight)
+        nn.init.zeros_(self.trust.weight)
+        nn.init.constant_(self.trust.bias, 2.0)
+
+    def forward(self, vectors: torch.Tensor, priors: torch.Tensor) -> torch.Tensor:
+        vectors = self.dropout(vectors)
+        favoured = (self.trust(vectors)[:, :, None] * priors).sum(1)
+        logits: torch.Tensor = self.own(vectors) + self.from_context(priors[:, -1]) + favoured
+        return logits.float()

@@ -1,0 +1,104 @@
+"""What every annotator promises: each built-in one, each trained architecture in both forms, and an ensemble."""
+
+import msgspec
+import pytest
+from tiny import finding_gold
+
+from hilum.catalog import BUILT_IN, TRAINED, choose_annotators, load_model, task_of
+from hilum.records import Analysis, Report
+from hilum.text.document import Document
+
+TEXTS = [
+    "FINDINGS: There is a mass in the liver. No pleural effusion.\nIMPRESSION: Liver mass.",
+    "Naïve 😀 İ café\u200b — a 1.2 x 0.8 cm left para-aortic lymph node.\r\nA small nodule in the left lung.",
+    "The heart is normal.",
+    "INDICATION: Cough.\n\nFINDINGS: There is a rib fracture. There is a rib fracture. No hilar lymphadenopathy.",
+    "The liver, " + "the normal spleen, " * 60 + "and a cyst in the right kidney beside a 2 cm aortocaval lymph node.",
+]
+
+
+def documents():
+    return [Document(Report(str(number), text)) for number, text in enumerate(TEXTS)]
+
+
+def untrained(architecture, checkpoint):
+    """Random weights give many answers, and odd ones."""
+    import torch
+
+    kind = TRAINED[architecture].load()
+    options = kind.Options(checkpoint=checkpoint)
+    torch.manual_seed(0)
+    return kind(options, kind.find_labels(options, finding_gold())).eval()
+
+
+def saved(architecture, checkpoint, directory, fast):
+    from hilum.nn.storage import save_network
+
+    model = untrained(architecture, checkpoint)
+    save_network(model, directory, architecture, TRAINED[architecture].task, fast)
+    return model
+
+
+@pytest.fixture(scope="module", params=[*BUILT_IN, *TRAINED, *(f"{name} fast" for name in TRAINED), "ensemble"])
+def case(request, tmp_path_factory):
+    """A task and an annotator for it."""
+    name, _, fast = request.param.partition(" ")
+    if name == "ensemble":
+        return "nodes", choose_annotators(("nodes",), ("nodes-rules", "nodes-nearest-keyword"))["nodes"]
+    if name in TRAINED:
+        directory = tmp_path_factory.mktemp(name)
+        saved(name, request.getfixturevalue("checkpoint"), directory, bool(fast))
+        name = str(directory)
+    return task_of(name), load_model(name)
+
+
+def spans(value):
+    if isinstance(value, dict):
+        if "start" in value:
+            yield value
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from spans(item)
+
+
+def test_no_documents_give_no_answers(case):
+    assert case[1].annotate([]) == []
+
+
+def test_a_document_without_sentences_gets_the_tasks_field(case):
+    task, annotator = case
+    [fields] = annotator.annotate([Document(Report("1", "..."))])
+    assert fields[task] is not None
+
+
+def test_answers_fit_the_record_and_have_true_offsets(case):
+    task, annotator = case
+    assert annotator.name
+    for text, fields in zip(TEXTS, annotator.annotate(documents()), strict=True):
+        record = msgspec.json.decode(msgspec.json.encode(Analysis("1", text, **fields)), type=Analysis)
+        assert getattr(record, task) is not None
+        for span in spans(msgspec.to_builtins([record.evidence, record.findings, record.nodes])):
+            assert 0 <= span["start"] < span["end"] <= len(text)
+            assert span["text"] == text[span["start"] : span["end"]]
+
+
+def test_the_answer_is_the_same_in_any_batch(case):
+    annotate = case[1].annotate
+    together = annotate(documents())
+    assert [annotate([document])[0] for document in documents()] == together
+    assert annotate(documents()[::-1])[::-1] == together
+
+
+@pytest.mark.parametrize("architecture", TRAINED)
+def test_the_answer_is_the_same_after_saving_and_loading_with_no_network(
+    architecture, checkpoint, tmp_path, monkeypatch
+):
+    attempts = []
+    for name in ("socket.socket.connect", "socket.getaddrinfo"):
+        monkeypatch.setattr(name, lambda *arguments, **_: attempts.append(arguments))
+    expected = saved(architecture, checkpoint, tmp_path, fast=True).annotate(documents())
+    assert any(fields[TRAINED[architecture].task] for fields in expected)
+    assert load_model(str(tmp_path), fast=False).annotate(documents()) == expected
+    assert len(load_model(str(tmp_path)).annotate(documents())) == len(TEXTS)
+    assert not attempts
