@@ -22,7 +22,11 @@ class Grammar(Struct, frozen=True):
     articles: Words
     copulas: Words
     verbs: Words
+    having: Words
+    openers: Words
+    glosses: Words
     asides: Words
+    prefixes: Words
     sides: Words
     directions: Words
     vague: Words
@@ -40,6 +44,7 @@ class Grammar(Struct, frozen=True):
     not_places: Lexicon[bool]
     patients: Lexicon[bool]
     placeless: frozenset[str]
+    features: frozenset[str]
     usual: dict[str, list[Place]]
     """By concept."""
 
@@ -56,6 +61,8 @@ class _File(Struct, forbid_unknown_fields=True):
     not_places: str
     patients: str
     placeless: str
+    features: str
+    not_characteristics: str
     words: dict[str, str]
     usual: list[_Usual]
 
@@ -64,6 +71,7 @@ class _File(Struct, forbid_unknown_fields=True):
 def grammar() -> Grammar:
     file = load(DATA / "findings.toml", _File)
     words = {name: word_set(text) for name, text in file.words.items()}
+    words["verbs"] |= words["having"]
     usual: dict[str, list[Place]] = {}
     for entry in file.usual:
         for concept in expand(entry.concepts):
@@ -71,10 +79,11 @@ def grammar() -> Grammar:
     return Grammar(
         **words,
         stops=words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"],
-        characteristics=Lexicon([(file.characteristics, True)]),
+        characteristics=Lexicon([(file.characteristics, True), (file.not_characteristics, False)]),
         nearby=Lexicon([(file.nearby, True)]),
         not_places=Lexicon([(file.not_places, True)]),
         patients=Lexicon([(file.patients, True)]),
         placeless=frozenset(expand(file.placeless)),
+        features=frozenset(expand(file.features)),
         usual=usual,
     )

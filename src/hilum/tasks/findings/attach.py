@@ -1,11 +1,13 @@
 """The places that stand around each trigger, sorted by how the sentence ties them to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
+from msgspec import Struct
+
 from hilum.tasks.findings.sites import Site
-from hilum.tasks.findings.triggers import Trigger, phrase_start
+from hilum.tasks.findings.triggers import Trigger, phrase_start, word_before
 from hilum.terminology.grammar import grammar
 from hilum.text.parse import Parse
 
@@ -14,44 +16,40 @@ Tie = Literal["apart", "listed", "inside", "follows"]
 feature, cause or interpretation ("A with B", "A, likely B")."""
 
 
-@dataclass(slots=True)
-class Links:
+class Links(Struct, gc=False):
     """The words around one trigger. Its noun phrase begins at word `start`, and what is said of it runs up to `end`.
 
     Places stand `before` it ("pleural effusion"), `after` it ("mass in the liver"), `nearby` ("abutting the aorta"),
-    or as the `subject` of its clause ("the liver has a cyst").
+    or as the `subject` of its clause ("the liver has a cyst"). `sites` are those that it is given in the end.
     """
 
     trigger: Trigger
     start: int
     end: int
-    before: list[Site]
+    before: Sequence[Site] = ()
     after: Sequence[Site] = ()
     nearby: Sequence[Site] = ()
     subject: Sequence[Site] = ()
     tie: Tie = "apart"
-    sites: list[Site] = field(default_factory=list)
-    """The places that it is given in the end."""
+    sites: Sequence[Site] = ()
 
 
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
+    """The links of each trigger, of which there is at least one."""
     words = parse.words
-    links: list[Links] = []
-    for trigger in triggers:
-        links.append(_leading(words, trigger, sites, links[-1].trigger if links else None))
+    links = [_leading(words, trigger, sites, last) for last, trigger in pairwise([None, *triggers]) if trigger]
     if sites and not grammar().exams.isdisjoint(words):
         sites = _without_exams(words, sites)
     subject = _subject(words, [site for site in sites if site.stop <= links[0].start])
     for link, later in zip(links, [*links[1:], None], strict=True):
-        limit = max(later.start, link.trigger.stop) if later else len(words)
-        following = [site for site in sites if link.trigger.stop <= site.first < limit]
-        link.subject, link.end = subject, _clause_end(words, link.trigger.stop, limit, following)
+        stop = link.trigger.stop
+        limit = max(later.start, stop) if later else len(words)
+        following = [site for site in sites if stop <= site.first < limit]
+        link.subject, link.end = subject, _clause_end(words, stop, limit, following)
         if following:
             link.after, link.nearby = _trailing(parse, link, [site for site in following if site.first < link.end])
         if link.end < limit:
-            subject = _subject(words, [site for site in following if site.first >= link.end]) or (
-                subject if not following and words[link.end] != "while" else []
-            )
+            subject = _subject(words, [site for site in following if site.first >= link.end]) or subject
         elif later:
             later.tie = _tie(words, link, later)
     return links
@@ -59,45 +57,41 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
 
 def _leading(words: Sequence[str], trigger: Trigger, sites: Sequence[Site], last: Trigger | None) -> Links:
     """The trigger's noun phrase, with the list of places that may open it: "hilar or mediastinal adenopathy"."""
-    rules, floor = grammar(), last.stop if last else 0
     if trigger.is_adjective:
-        return Links(trigger, trigger.first, trigger.stop, [])
+        return Links(trigger, trigger.first, trigger.stop)
+    floor = last.stop if last else 0
     start = phrase_start(words, trigger.first, floor)
     before: list[Site] = []
     for site in reversed(sites):
-        if site.first >= trigger.first:
+        if not floor <= site.first < trigger.first:
             continue
-        if site.first < floor:
-            break
         opening = phrase_start(words, site.first, floor)
-        if site.stop <= start:
-            between = words[site.stop : start]
-            if not before or not between or not rules.joints.issuperset(between):
-                break
-            lead = words[opening - 1] if opening else ""
-            belongs_to_last = last and (lead in rules.locatives or (opening == floor and last.is_adjective))
-            if (belongs_to_last and (opening == floor or not site.is_adjective)) or (
-                not site.is_adjective and (lead in rules.articles or between == [","])
-            ):
-                break
+        if site.stop <= start and not (before and _is_listed(words, site, opening, start, last)):
+            break
         before.insert(0, site)
         start = min(start, opening)
     return Links(trigger, start, trigger.stop, before)
 
 
+def _is_listed(words: Sequence[str], site: Site, opening: int, start: int, last: Trigger | None) -> bool:
+    """Whether a place, whose phrase begins at `opening`, is listed with the one whose phrase begins at `start`."""
+    rules, between = grammar(), words[site.stop : start]
+    if not between or not rules.joints.issuperset(between) or (last and last.is_adjective and opening == last.stop):
+        return False
+    lead = words[opening - 1] if opening else ""
+    return site.is_adjective or not (between == [","] or lead in rules.articles or (last and lead in rules.locatives))
+
+
 def _without_exams(words: Sequence[str], sites: Sequence[Site]) -> list[Site]:
     """Leave out the places that only say what was examined: "chest CT", "MRI of the brain and orbits"."""
     rules, kept = grammar(), []
-    exam_stop = -1
+    exam_stop = -9
     for site in sites:
         at = site.first
-        while at > 0 and (words[at - 1] in rules.exam_links or (words[at - 1] in rules.joints and exam_stop >= at - 3)):
+        while at and (words[at - 1] in rules.exam_links or (words[at - 1] in rules.joints and at - exam_stop <= 3)):
             at -= 1
-        if (
-            at == exam_stop
-            or (at and words[at - 1] in rules.exams)
-            or not rules.exams.isdisjoint(words[site.stop : site.stop + 1])
-        ):
+        neighbours = [*words[max(at - 1, 0) : at], *words[site.stop : site.stop + 1]]
+        if at == exam_stop or not rules.exams.isdisjoint(neighbours):
             exam_stop = site.stop
         else:
             kept.append(site)
@@ -106,47 +100,38 @@ def _without_exams(words: Sequence[str], sites: Sequence[Site]) -> list[Site]:
 
 def _clause_end(words: Sequence[str], first: int, limit: int, sites: Sequence[Site]) -> int:
     """Where a new statement begins, as in "no effusion, and the heart is enlarged"."""
-    clause_ends = grammar().clause_ends
-    end = next((at for at in range(first, limit) if words[at] in clause_ends), limit)
+    rules, end = grammar(), limit
+    if not rules.clause_ends.isdisjoint(words[first:limit]):
+        end = next(at for at in range(first, limit) if words[at] in rules.clause_ends)
     for index, site in enumerate(sites):
-        if site.first < end and _opens_clause(words, site, in_list=index > 0):
+        # The end of a list is no subject while the list still lacks its verb: "cysts in liver and spleen are stable".
+        if site.first < end and _is_subject(words, site) and (not index or _has_verb(words[: site.first])):
             return site.first
     return end
 
 
-def _opens_clause(words: Sequence[str], site: Site, in_list: bool) -> bool:
-    """Whether a place is the subject of a verb. The end of a list is not: "cysts in the liver and spleen are stable"."""
+def _is_subject(words: Sequence[str], site: Site) -> bool:
+    """Whether a place stands between "and" or a comma and a verb of its own."""
     rules = grammar()
-    at = phrase_start(words, site.first)
-    at -= 2 if at and words[at - 1] in rules.articles else 1
-    if at < 0 or words[at] not in (",", "and"):
-        return False
     verb = site.stop + (words[site.stop : site.stop + 1] == ["size"])
-    if verb + 1 >= len(words) or not (
-        words[verb] in rules.copulas or words[verb] in ("show", "has", "have", "contain", "demonstrate")
-    ):
+    if verb + 1 >= len(words) or words[verb + 1] in rules.verbs:
         return False
-    earlier = words[:at]
-    return words[verb + 1] not in rules.verbs and (
-        not in_list or not rules.copulas.isdisjoint(earlier) or "no" in earlier
-    )
+    is_verb = words[verb] in rules.copulas or words[verb] in rules.having
+    return is_verb and word_before(words, site.first) in (",", "and")
+
+
+def _has_verb(words: Sequence[str]) -> bool:
+    return not (grammar().copulas.isdisjoint(words) and grammar().verbs.isdisjoint(words))
 
 
 def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
     """Of the places before a clause's findings, the last list that opens a statement, up to its verb."""
-    rules = grammar()
     subject, ended = sites[:1], False
-    for last, site in zip(sites, sites[1:], strict=False):
+    for last, site in pairwise(sites):
         between = words[last.stop : site.first]
-        has_verb = not rules.copulas.isdisjoint(between) or not rules.verbs.isdisjoint(between)
-        if (
-            ":" in between
-            or not rules.clause_ends.isdisjoint(between)
-            or ((ended or has_verb) and _opens_clause(words, site, False))
-        ):
+        ended = ended or _has_verb(between) or "with" in between or "from" in between
+        if ":" in between or not grammar().clause_ends.isdisjoint(between) or (ended and _is_subject(words, site)):
             subject, ended = [site], False
-        elif has_verb or "with" in between or "from" in between:
-            ended = True
         elif not ended:
             subject.append(site)
     return subject
@@ -154,27 +139,23 @@ def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
 
 def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Site], list[Site]]:
     """The places that a trigger is in, and those that it is near, by the words that lead to each."""
-    words, rules, start = parse.words, grammar(), link.trigger.stop
-    relations = {at for first, stop, _ in parse.find(rules.nearby) for at in range(first, stop)}
+    words, rules, at = parse.words, grammar(), link.trigger.stop
+    relations = {index for first, stop, _ in parse.find(rules.nearby) for index in range(first, stop)}
     after: list[Site] = []
     nearby: list[Site] = []
     into: list[Site] | None = after
-    at = start
     for site in sites:
         for index in range(at, site.first):
-            word = words[index]
+            word, previous = words[index], words[index - 1]
             if index in relations:
                 into = nearby
             elif word in rules.asides:
                 return after, nearby
             elif word in rules.locatives:
-                into = into if word in ("of", "to") and (into is nearby or words[index - 1] in rules.verbs) else after
-            elif word in rules.verbs or (
-                word in ("with", "without", "no", "-", "a")
-                and index > start
-                and words[index - 1] not in rules.locatives
-            ):
-                into = None
+                if word not in ("of", "to") or not (into is nearby or previous in rules.verbs):
+                    into = after
+            elif word in rules.verbs or (word in rules.openers and previous not in rules.locatives):
+                into = nearby if index == link.trigger.stop and word == "with" else None
         at = site.stop
         if into is not None:
             into.append(site)
@@ -182,14 +163,12 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
 
 
 def _tie(words: Sequence[str], link: Links, later: Links) -> Tie:
-    rules = grammar()
-    at = later.start - 1
-    while at >= link.trigger.stop and (
-        words[at] in rules.articles or (later.trigger.is_adjective and words[at] not in rules.stops)
-    ):
-        at -= 1
-    if at < link.trigger.stop:
+    rules, stop = grammar(), link.trigger.stop
+    start = phrase_start(words, later.start, stop)
+    at = start - 1 - (words[start - 1] in rules.articles)
+    if at < stop or (at == stop and words[at] in rules.locatives):
         return "inside"
-    if words[at] in rules.joints or words[at] in ("no", "as"):
-        return "listed" if words[at] != "no" else "apart"
-    return "inside" if words[at] in rules.locatives and at == link.trigger.stop else "follows"
+    if words[at] == "no":
+        return "apart"
+    is_listed = words[at] in rules.joints or words[at - 1 : at + 1] == ["well", "as"]
+    return "listed" if is_listed and rules.glosses.isdisjoint(words[start : later.trigger.first]) else "follows"

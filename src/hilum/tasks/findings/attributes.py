@@ -1,17 +1,20 @@
-"""What a sentence says of each finding's size, uptake, number and look."""
+"""What a sentence says of each finding's size, uptake, trend, side, number and look."""
 
 from collections.abc import Sequence
 
+from hilum.records import Side, Trend
 from hilum.tasks.findings.attach import Links
+from hilum.tasks.findings.sites import Site
+from hilum.tasks.findings.triggers import word_before
 from hilum.terminology.grammar import grammar
+from hilum.terminology.modifiers import modifiers
 from hilum.text.measurements import Measurement, find_measurements, find_uptakes
 from hilum.text.parse import Parse
+from hilum.text.side import find_side, side_within
+from hilum.text.trend import find_trend
 
 Words = tuple[int, int]
 """A first word, and one past the last."""
-
-_SECONDARY = ("enhancement", "hypermetabolism", "diffusion restriction", "edema", "mass effect", "necrosis")
-"""Features of another finding, which the measurement after them is not about."""
 
 
 def assign_sizes(parse: Parse, links: Sequence[Links]) -> dict[tuple[int, bool], Measurement]:
@@ -40,7 +43,7 @@ def _owner(at: int, links: Sequence[Links]) -> int:
     earlier = [index for index, link in enumerate(links) if link.start <= at]
     if not earlier or at < links[earlier[-1]].trigger.first:
         return earlier[-1] if earlier else 0
-    main = [index for index in earlier if links[index].trigger.condition.concept not in _SECONDARY]
+    main = [index for index in earlier if links[index].trigger.condition.concept not in grammar().features]
     owner = (main or earlier)[-1]
     while owner and links[owner].tie in ("inside", "follows") and _renames(links[owner], links[owner - 1]):
         owner -= 1
@@ -50,52 +53,65 @@ def _owner(at: int, links: Sequence[Links]) -> int:
 def _renames(link: Links, last: Links) -> bool:
     """Whether a lesion is the one before it by another name: "a mass, likely a cyst, measuring 2 cm"."""
     alike = link.trigger.condition.type == last.trigger.condition.type == "Lesion"
-    return alike and not link.before and not link.after and link.start == link.trigger.first
+    return alike and not link.before and not link.after and link.trigger.first - link.start < 2
+
+
+def trend_of(parse: Parse, link: Links, links: Sequence[Links], sites: Sequence[Site]) -> Trend | None:
+    """The trend that the sentence gives. A word of the trigger, as in "increased markings", is none."""
+    cues, trigger = parse.find(modifiers().trends), link.trigger
+    if not cues or any(trend and first < trigger.stop and trigger.first < stop for first, stop, trend in cues):
+        return None
+    return find_trend(parse, trigger.first, trigger.stop, _rivals(link, links, sites))
+
+
+def side_of(parse: Parse, link: Links, links: Sequence[Links], sites: Sequence[Site]) -> Side | None:
+    """The side of its noun phrase and places, else one that stands near it: "effusion on the left"."""
+    if not parse.find(modifiers().sides):
+        return None
+    trigger = link.trigger
+    own = [(link.start, trigger.stop), *((site.first, site.stop) for site in link.sites)]
+    return side_within(parse, own) or find_side(parse, trigger.first, trigger.stop, _rivals(link, links, sites))
+
+
+def _rivals(link: Links, links: Sequence[Links], sites: Sequence[Site]) -> list[Words]:
+    """What else a cue may describe: the other findings, and the places that go with none."""
+    used = {site.first for other in links for site in (*other.sites, *other.before, *other.after, *other.subject)}
+    loose = [(site.first, site.stop) for site in sites if site.first not in used]
+    return sorted([(other.trigger.first, other.trigger.stop) for other in links if other is not link] + loose)
 
 
 def is_diagnosis(parse: Parse, link: Links) -> bool:
     """Whether the trigger's noun phrase follows words like "in a patient with"."""
-    articles = grammar().articles
-    return any(
-        stop <= link.trigger.first and articles.issuperset(parse.words[stop : link.start])
-        for _, stop, _ in parse.find(grammar().patients)
-    )
+    rules = grammar()
+    for _, stop, _ in parse.find(rules.patients):
+        if stop <= link.trigger.first and rules.articles.issuperset(parse.words[stop : link.start]):
+            return True
+    return False
 
 
 def find_count(parse: Parse, link: Links) -> Words | None:
-    """The number that opens the trigger's noun phrase: "two", "multiple", "3"."""
-    words, counts = parse.words, grammar().counts
-    start = link.start - 2 if words[max(link.start - 2, 0) : link.start][1:] == ["of"] else link.start
-    for at in range(start, link.trigger.first):
-        if words[at] in counts:
+    """The number that opens the trigger's noun phrase: "two", "a couple of", "3"."""
+    words, start, trigger = parse.words, link.start, link.trigger
+    for at in range(start - 2 if start > 1 and words[start - 1] == "of" else start, trigger.first):
+        if words[at] in grammar().counts and not any(site.first <= at < site.stop for site in link.before):
             return at, at + 1
-    if (
-        words[link.start].isdigit()
-        and len(words[link.start]) < 3
-        and parse.tokens[link.trigger.stop - 1] != words[link.trigger.stop - 1]
-    ):
-        measured = any(size.first <= link.start < size.stop for size in find_measurements(parse))
-        if not measured and not any(site.first == link.start for site in link.before):
-            return link.start, link.start + 1
-    return None
+    is_plural = parse.tokens[trigger.stop - 1][-1] in "si" and parse.tokens[trigger.stop - 1] != words[trigger.stop - 1]
+    if not (is_plural and words[start].isdigit() and len(words[start]) < 3):
+        return None
+    claimed = [*find_measurements(parse), *link.before]
+    return None if any(other.first <= start < other.stop for other in claimed) else (start, start + 1)
 
 
-def find_characteristics(parse: Parse, link: Links, floor: int) -> list[Words]:
-    """The describing words in the trigger's noun phrase, which may begin at `floor`, and in what follows it."""
+def find_characteristics(parse: Parse, link: Links) -> list[Words]:
+    """The describing words in the trigger's noun phrase, and those after it that describe no place."""
     words, rules, trigger = parse.words, grammar(), link.trigger
-    matches = parse.find(rules.characteristics)
+    found: list[Words] = []
     start = link.start
-    for first, stop, _ in reversed(matches):  # "spiculated, solid nodule"
-        if floor <= first and stop + 1 == start and words[stop] in rules.joints:
-            start = first
-    found = []
-    for first, stop, _ in matches:
-        inside = start <= first and stop <= trigger.first
-        follows = (
-            trigger.stop <= first
-            and stop <= link.end
-            and not any(site.first - 1 <= stop <= site.stop for site in link.after)
-        )
-        if (inside or follows) and words[first - 1] not in ("not", "non"):
-            found.append((first, stop))
+    for first, stop, is_one in reversed(parse.find(rules.characteristics)):
+        if stop + 1 == start and words[stop] in rules.joints:
+            start = first  # "spiculated, solid nodule"
+        leads = start <= first and stop <= trigger.first
+        follows = trigger.stop <= first and stop <= link.end and word_before(words, first) not in rules.locatives
+        if is_one and (leads or follows) and words[first - 1] not in ("not", "non"):
+            found.insert(0, (first, stop))
     return found

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from hilum.records import Anatomy, Assertion, Finding, FindingType, Side, Size, Span, Trend
-from hilum.tasks.findings.attach import Links, link_triggers
-from hilum.tasks.findings.attributes import assign_sizes, assign_uptakes, find_characteristics, find_count, is_diagnosis
+from hilum.tasks.findings import attributes
+from hilum.tasks.findings.attach import link_triggers
 from hilum.tasks.findings.senses import category_in_report, implied_category, senses_in_sentence
 from hilum.tasks.findings.share import give_sites
 from hilum.tasks.findings.sites import Senses, find_sites
@@ -17,20 +17,25 @@ from hilum.text.document import Document
 from hilum.text.measurements import Measurement
 from hilum.text.parse import Parse
 from hilum.text.sentences import Sentence
-from hilum.text.side import find_side, side_within
-from hilum.text.trend import find_trend
+
+_LEAST_CHANGE_MM = 2
+"""Two sizes that differ by less say nothing about a trend."""
 
 
-class Reading(Struct, frozen=True):
-    """All that a sentence by itself says of one trigger. Spans are in characters of the sentence."""
+class Reading(Struct, frozen=True, gc=False):
+    """All that a sentence by itself says of one trigger. Spans are in characters of the sentence.
+
+    `is_history` holds for what the patient has or had: "a woman with lymphoma", "history of stroke".
+    `has_subject` holds if the sentence is about a place, and not about the finding: "the kidney shows scarring".
+    """
 
     condition: Condition
     verdict: Verdict
     trigger: Span
     sites: Sequence[tuple[Span, Senses]]
     has_own_site: bool
-    is_diagnosis: bool
-    """Whether it is what the patient is known to have: "a woman with lymphoma"."""
+    has_subject: bool
+    is_history: bool
     size: Measurement | None
     prior_size: Measurement | None
     trend: Trend | None
@@ -43,36 +48,39 @@ class Reading(Struct, frozen=True):
 
 def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) -> list[Reading]:
     """One reading for each trigger. They hold wherever the sentence stands."""
+    if not triggers:
+        return []
     parse = sentence.parse
     sites = find_sites(parse, triggers)
     links = link_triggers(parse, triggers, sites)
     if sites:
         give_sites(parse.words, links)
-    mentions = [(trigger.first, trigger.stop) for trigger in triggers]
-    verdicts = document.assess(sentence, [t.claim or mention for t, mention in zip(triggers, mentions, strict=True)])
-    sizes, uptakes = assign_sizes(parse, links), assign_uptakes(parse, links)
+    verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
+    sizes, uptakes = attributes.assign_sizes(parse, links), attributes.assign_uptakes(parse, links)
     readings = []
     for index, (link, verdict) in enumerate(zip(links, verdicts, strict=True)):
-        condition, count = link.trigger.condition, find_count(parse, link)
-        floor = mentions[index - 1][1] if index else 0
-        readings.append(
-            Reading(
-                condition,
-                verdict,
-                _span(parse, *mentions[index]),
-                [(_span(parse, s.first, s.stop), senses_in_sentence(s, condition, sites)) for s in link.sites],
-                bool(link.before or link.after),
-                is_diagnosis(parse, link),
-                sizes.get((index, False)),
-                sizes.get((index, True)),
-                find_trend(parse, *mentions[index], mentions),
-                _side(parse, link, mentions),
-                uptakes.get(index),
-                count and _span(parse, *count),
-                [_span(parse, *words) for words in find_characteristics(parse, link, floor)],
-                verdict.cue and _span(parse, *verdict.cue),
-            )
+        trigger, count = link.trigger, attributes.find_count(parse, link)
+        size, prior_size = sizes.get((index, False)), sizes.get((index, True))
+        reading = Reading(
+            condition=trigger.condition,
+            verdict=verdict,
+            trigger=_span(parse, trigger.first, trigger.stop),
+            sites=[
+                (_span(parse, s.first, s.stop), senses_in_sentence(s, trigger.condition, sites)) for s in link.sites
+            ],
+            has_own_site=bool(link.before or link.after or link.nearby),
+            has_subject=bool(link.subject),
+            is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
+            size=size,
+            prior_size=prior_size,
+            trend=attributes.trend_of(parse, link, links, sites) or measured_trend(size, prior_size),
+            side=attributes.side_of(parse, link, links, sites),
+            suv_max=uptakes.get(index),
+            count=count and _span(parse, *count),
+            characteristics=[_span(parse, *words) for words in attributes.find_characteristics(parse, link)],
+            cue=verdict.cue and _span(parse, *verdict.cue),
         )
+        readings.append(reading)
     return readings
 
 
@@ -83,30 +91,29 @@ def to_finding(
     kind: FindingType,
     anatomy: Sequence[Anatomy] | None = None,
 ) -> Finding:
-    """Place a reading in its report, as a finding of that type."""
-    at, status = sentence.start, reading.verdict.status
+    """Place a reading in its report, as a finding of that type. Its anatomy is the reading's unless one is given."""
+    at, verdict = sentence.start, reading.verdict
     if anatomy is None:
         anatomy = []
         for span, senses in reading.sites:
             category = category_in_report(senses, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
-    assertion: Assertion = reading.verdict.assertion or ("present" if status == "history" else "possible")
-    if kind == "Indication" and status == "resolved":
-        status, assertion = "history", "present"  # "adenoma, removed in 2019"
-    absent = assertion == "absent"
-    trend = None if absent or reading.trend == "disappear" else reading.trend
+    assertion: Assertion = verdict.assertion or ("present" if verdict.status == "history" else "possible")
+    trend = reading.trend if assertion != "absent" and reading.trend != "disappear" else None
+    if verdict.status == "resolved":
+        assertion, trend = ("present", None) if kind == "Indication" else ("absent", "disappear")
     return Finding(
         kind,
         assertion,
         _moved(reading.trigger, at),
         anatomy,
-        None if absent else size_in(sentence, reading.size),
-        "disappear" if status == "resolved" else trend,
+        size_in(sentence, reading.size) if assertion != "absent" else None,
+        trend,
         reading.side,
         size_in(sentence, reading.prior_size),
         reading.suv_max,
         reading.count and _moved(reading.count, at),
-        [_moved(span, at) for span in reading.characteristics],
+        [_moved(span, at) for span in reading.characteristics] if reading.characteristics else [],
         reading.condition.kind if kind == "Indication" else None,
         None if anatomy else implied_category(reading.condition, document, sentence),
         reading.cue and _moved(reading.cue, at),
@@ -115,16 +122,21 @@ def to_finding(
 
 
 def size_in(sentence: Sentence, size: Measurement | None) -> Size | None:
+    """A measurement of the sentence as a size in its report."""
     if size is None:
         return None
-    return Size(
-        sentence.start + size.start, sentence.start + size.end, size.mm, sentence.parse.text[size.start : size.end]
-    )
+    text = sentence.parse.text[size.start : size.end]
+    return Size(sentence.start + size.start, sentence.start + size.end, size.mm, text)
 
 
-def _side(parse: Parse, link: Links, mentions: Sequence[tuple[int, int]]) -> Side | None:
-    own = [(link.start, link.trigger.stop), *((site.first, site.stop) for site in link.sites)]
-    return side_within(parse, own) or find_side(parse, link.trigger.first, link.trigger.stop, mentions)
+def measured_trend(size: Measurement | Size | None, prior: Measurement | Size | None) -> Trend | None:
+    """The trend that two sizes show by their longest dimensions: "12 mm, previously 8 mm"."""
+    if not size or not prior or len(size.mm) != len(prior.mm):
+        return None
+    change = max(size.mm) - max(prior.mm)
+    if abs(change) >= _LEAST_CHANGE_MM:
+        return "increasing" if change > 0 else "decreasing"
+    return "no-change" if size.mm == prior.mm else None
 
 
 def _span(parse: Parse, first: int, stop: int) -> Span:

@@ -1,14 +1,16 @@
-"""Findings by rules."""
+"""Findings by rules, and the same description for triggers that a model found."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hilum.records import Anatomy, Finding, FindingType
 from hilum.tasks import Fields
-from hilum.tasks.findings.describe import Reading, read, size_in, to_finding
+from hilum.tasks.findings.describe import Reading, measured_trend, read, size_in, to_finding
 from hilum.tasks.findings.triggers import Trigger, find_terms, find_triggers
+from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.text.document import Document
@@ -16,6 +18,8 @@ from hilum.text.measurements import find_measurements, find_uptakes
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 from hilum.text.trend import find_trend
+
+_SECTIONS = OBSERVED | {"indication"}
 
 
 class FindingRules:
@@ -51,31 +55,27 @@ def document_events(document: Document) -> list[Event]:
     """The report's findings by rules, each with its condition and sentence. The list is shared: do not change it."""
     events: list[Event] | None = document.memo.get(Event)
     if events is None:
-        events = document.memo[Event] = []
+        found = _Events(document)
         for sentence in document.sentences:
-            if sentence.section in OBSERVED or sentence.section == "indication":
-                for reading in _readings(document, sentence):
-                    if kind := _type_of(reading, sentence):
-                        events.append(Event(to_finding(document, sentence, reading, kind), reading.condition, sentence))
-        _continue_lesions(document, events)
+            if sentence.section in _SECTIONS:
+                for reading, kind in _readings(document, sentence):
+                    found.add(to_finding(document, sentence, reading, kind), reading, sentence)
+        events = document.memo[Event] = found.completed()
     return events
 
 
 def describe_mentions(document: Document, mentions: Sequence[Mention]) -> list[Finding]:
     """A whole finding for each trigger, in the order of the text. A span that holds no word is left out."""
-    grouped: dict[int, tuple[Sentence, list[tuple[Mention, Trigger]]]] = {}
-    for mention in sorted(mentions, key=lambda mention: mention[:2]):
-        if located := document.locate(mention.start, mention.end):
-            trigger = _as_trigger(*located, mention.type)
-            grouped.setdefault(located[0].start, (located[0], []))[1].append((mention, trigger))
-    events = []
-    for sentence, group in grouped.values():
-        readings = read(document, sentence, [trigger for _, trigger in group])
-        for (mention, _), reading in zip(group, readings, strict=True):
+    ordered = sorted(mentions, key=lambda mention: (mention.start, mention.end))
+    located = [(mention, *place) for mention in ordered if (place := document.locate(mention.start, mention.end))]
+    found = _Events(document)
+    for sentence, items in groupby(located, key=lambda item: item[1]):
+        group = list(items)
+        triggers = [_as_trigger(sentence, first, stop, mention.type) for mention, _, first, stop in group]
+        for (mention, *_), reading in zip(group, read(document, sentence, triggers), strict=True):
             finding = to_finding(document, sentence, reading, mention.type, mention.anatomy)
-            events.append(Event(replace(finding, trigger=document.span(*mention[:2])), reading.condition, sentence))
-    _continue_lesions(document, events)
-    return [event.finding for event in events]
+            found.add(replace(finding, trigger=document.span(mention.start, mention.end)), reading, sentence)
+    return [event.finding for event in found.completed()]
 
 
 def _as_trigger(sentence: Sentence, first: int, stop: int, kind: FindingType) -> Trigger:
@@ -88,65 +88,75 @@ def _as_trigger(sentence: Sentence, first: int, stop: int, kind: FindingType) ->
     return Trigger(first, stop, Condition(concept, kind, True, "non-neoplastic", "important", "noun", None, "any"))
 
 
-def _readings(document: Document, sentence: Sentence) -> Sequence[Reading]:
-    memo, key = sentence.parse.memo, (Reading, document.vocabulary, sentence.section == "indication")
-    readings: Sequence[Reading] | None = memo.get(key)
-    if readings is None:
+def _readings(document: Document, sentence: Sentence) -> Sequence[tuple[Reading, FindingType]]:
+    """The sentence's findings, each with its type."""
+    in_indication = sentence.section == "indication"
+    memo, key = sentence.parse.memo, (Reading, document.vocabulary, in_indication)
+    typed: Sequence[tuple[Reading, FindingType]] | None = memo.get(key)
+    if typed is None:
         triggers = find_triggers(sentence.parse)
-        readings = read(document, sentence, triggers) if triggers else ()
-        kept = [t for t, reading in zip(triggers, readings, strict=True) if _is_finding(reading, key[2])]
+        readings = read(document, sentence, triggers)
+        kept = [t for t, reading in zip(triggers, readings, strict=True) if _is_finding(reading, in_indication)]
         if len(kept) < len(triggers):
-            readings = read(document, sentence, kept) if kept else ()
-        memo[key] = readings
-    return readings
+            readings = read(document, sentence, kept)  # the others no longer stand between a finding and its places
+        typed = memo[key] = [
+            (reading, "Indication" if in_indication or reading.is_history else reading.condition.type)
+            for reading in readings
+            if in_indication or reading.verdict.status != "hypothetical"
+        ]
+    return typed
 
 
 def _is_finding(reading: Reading, in_indication: bool) -> bool:
-    if reading.condition.type == "Indication":
-        return in_indication or _is_history(reading)
-    if reading.condition.role == "vague":
-        return reading.has_own_site
-    return bool(reading.sites) or reading.condition.role != "descriptor"
+    condition = reading.condition
+    if condition.type == "Indication":
+        return in_indication or reading.is_history
+    if condition.role == "vague":
+        return reading.has_own_site or any(span.end < reading.trigger.end for span in reading.characteristics)
+    return bool(reading.sites) or condition.role != "descriptor"
 
 
-def _is_history(reading: Reading) -> bool:
-    return reading.verdict.status == "history" or reading.is_diagnosis
+class _Events:
+    """Gathers a report's findings, and gives each what later sentences add: "It measures 12 mm."."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._events: list[Event] = []
+        self._topics: dict[int, int | None] = {}
+        """By the start of each sentence that has findings, the index of the one that it is about."""
+
+    def add(self, finding: Finding, reading: Reading, sentence: Sentence) -> None:
+        if self._topics.get(sentence.start) is None:
+            is_topic = finding.assertion != "absent" and (finding.type == "Lesion" or not reading.has_subject)
+            self._topics[sentence.start] = len(self._events) if is_topic else None
+        self._events.append(Event(finding, reading.condition, sentence))
+
+    def completed(self) -> list[Event]:
+        events, topic = self._events, None
+        for sentence in self._document.observed:
+            if topic is None or events[topic].sentence.section != sentence.section or not _goes_on(sentence):
+                topic = self._topics.get(sentence.start)
+            elif sentence.start not in self._topics:
+                events[topic] = events[topic]._replace(finding=_continued(events[topic].finding, sentence))
+            elif sentence.parse.words[0] not in ("it", "its", "they"):
+                topic = self._topics[sentence.start]
+        return events
 
 
-def _type_of(reading: Reading, sentence: Sentence) -> FindingType | None:
-    if sentence.section == "indication" or _is_history(reading):
-        return "Indication"
-    return None if reading.verdict.status == "hypothetical" else reading.condition.type
-
-
-def _continue_lesions(document: Document, events: list[Event]) -> None:
-    """Give a finding the size, trend and uptake of the sentences that go on about it: "It measures 12 mm."."""
-    pronouns, articles = grammar().pronouns, grammar().articles
-    leading: dict[int, int] = {}
-    for index, event in enumerate(events):
-        if event.finding.assertion != "absent":
-            leading.setdefault(event.sentence.start, index)
-    topic = None
-    for sentence in document.observed if leading else ():
-        words = sentence.parse.words
-        if (
-            topic is not None
-            and sentence.section == events[topic].sentence.section
-            and (words[0] in pronouns or (words[0] in articles and not pronouns.isdisjoint(words[1:2])))
-            and sentence.start not in leading
-        ):
-            events[topic] = events[topic]._replace(finding=_continued(events[topic].finding, sentence))
-        else:
-            topic = leading.get(sentence.start)
+def _goes_on(sentence: Sentence) -> bool:
+    """Whether a sentence opens like "It is", "The largest" or "This measures", and not with a new subject."""
+    rules, words = grammar(), sentence.parse.words
+    opening = words[1] if words[0] == "the" and len(words) > 1 else words[0]
+    return opening in rules.pronouns and all(first > 2 for first, _, _ in sentence.parse.find(places()))
 
 
 def _continued(finding: Finding, sentence: Sentence) -> Finding:
     parse = sentence.parse
     sizes = [size for size in find_measurements(parse) if size.is_size and size.mm]
+    size = finding.size or size_in(sentence, next((size for size in sizes if not size.prior), None))
+    prior_size = finding.prior_size or size_in(sentence, next((size for size in sizes if size.prior), None))
+    trend = finding.trend or find_trend(parse, 0, 0) or measured_trend(size, prior_size)
+    suv_max = finding.suv_max or next((uptake.value for uptake in find_uptakes(parse) if not uptake.prior), None)
     return replace(
-        finding,
-        size=finding.size or size_in(sentence, next((size for size in sizes if not size.prior), None)),
-        prior_size=finding.prior_size or size_in(sentence, next((size for size in sizes if size.prior), None)),
-        trend=finding.trend or find_trend(parse, 0, 0),
-        suv_max=finding.suv_max or next((uptake.value for uptake in find_uptakes(parse) if not uptake.prior), None),
+        finding, size=size, prior_size=prior_size, trend=None if trend == "disappear" else trend, suv_max=suv_max
     )

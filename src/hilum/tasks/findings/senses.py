@@ -38,12 +38,9 @@ def _senses_for(condition: Condition, senses: Senses) -> Senses:
         return (_BONE,)
     if len(senses) == 1:
         return senses
-    if condition.category and condition.category.parent == "Lymphatic":
-        return tuple(sense for sense in senses if sense.region != "spine") or senses
-    if condition.category:
-        return narrow(senses, [Place(condition.category, condition.region)])
-    usual = [place for place in grammar().usual.get(condition.concept, ()) if place.region in ("any", "chest")]
-    return tuple(sense for sense in senses if any(sense.category == place.category for place in usual)) or senses
+    usual = [place.category for place in grammar().usual.get(condition.concept, ()) if place.region in ("any", "chest")]
+    implied = [Place(condition.category, condition.region)] if condition.category else []
+    return tuple(sense for sense in senses if sense.category in usual) or narrow(senses, implied)
 
 
 def _same_region(senses: Senses, others: Sequence[Place]) -> Senses:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.anatomy import Place, places
 from hilum.terminology.grammar import grammar
+from hilum.terminology.words import Memo
 from hilum.text.parse import Parse
 
 Senses = tuple[Place, ...]
@@ -36,14 +37,12 @@ class Site(Struct, frozen=True, gc=False):
 
 def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
     """The sentence's places, in order. None overlaps a trigger."""
-    if not parse.find(places()):
-        return []
     words, rules = parse.words, grammar()
     taken = {at for trigger in triggers for at in range(trigger.first, trigger.stop)}
     taken.update(at for first, stop, _ in parse.find(rules.not_places) for at in range(first, stop))
     sites: list[Site] = []
     for first, stop, senses in _with_shared_nouns(words, _names(parse, taken), taken):
-        is_vague = rules.vague.issuperset(words[first:stop])
+        is_vague = rules.vague.issuperset(words[first + (words[first] in rules.sides) : stop])
         first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
             stop += 1
@@ -76,7 +75,21 @@ def _names(parse: Parse, taken: set[int]) -> list[_Name]:
         elif first not in taken:
             rest = [word for at, word in enumerate(parse.words[first:stop], first) if at not in taken]
             names += [(first + start, first + end, found) for start, end, found in places().find(rest)]
-    return names
+    named = {at for first, stop, _ in names for at in range(first, stop)} | taken
+    derived = enumerate(map(_DERIVED.__getitem__, parse.words))
+    return names + [(at, at + 1, senses) for at, senses in derived if senses and at not in named]
+
+
+def _derive(word: str) -> Senses:
+    """The senses of a word that is made from a known one: "perimediastinal", "supratentorially"."""
+    stems = [word[len(prefix) :] for prefix in grammar().prefixes if word.startswith(prefix)]
+    for stem in (word.removesuffix("ly"), *stems):
+        if len(stem) > 4 and stem != word and (found := places().find([stem])):
+            return found[0][2]
+    return ()
+
+
+_DERIVED = Memo(_derive)
 
 
 def _with_shared_nouns(words: Sequence[str], names: list[_Name], taken: set[int]) -> list[_Name]:

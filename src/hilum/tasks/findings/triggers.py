@@ -60,6 +60,13 @@ def phrase_start(words: Sequence[str], first: int, floor: int = 0) -> int:
     return first
 
 
+def word_before(words: Sequence[str], first: int) -> str:
+    """The word that leads to the noun phrase of word `first`, such as a preposition, or "" at the sentence's start."""
+    at = phrase_start(words, first)
+    at -= 2 if at and words[at - 1] in grammar().articles else 1
+    return words[at] if at >= 0 else ""
+
+
 def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
     """Keep a lymph node only if it is enlarged or diseased, and then drop the word that says so."""
     nodes = [term for term in terms if term.condition.role == "node"]
@@ -144,7 +151,7 @@ def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> b
         if words[at] in rules.articles:
             return False
         if words[at] in rules.stops:
-            after_adjective = at == term.stop or words[at - 1].endswith(("ed", "al", "ic", "ar", "ous", "ly"))
+            after_adjective = at == term.stop or words[at - 1].endswith(("ed", "al", "ic", "ar", "ous", "ly", ","))
             if not (attributive and after_adjective and words[at] in rules.joints):
                 return False
     return True
@@ -161,14 +168,8 @@ def _describes_last(parse: Parse, terms: list[Trigger], index: int) -> bool:
     if not rules.parts.isdisjoint(words[term.stop : term.stop + 1]):
         return False
     for first, stop, _ in parse.find(places()):
-        start = phrase_start(words, first)
-        if first >= term.stop and start <= term.stop + 2:
-            return False
-        lead = words[start - 2] if words[start - 1] in rules.articles else words[start - 1]
-        if (
-            noun.stop <= first
-            and stop <= term.first
-            and (lead not in rules.locatives or "which" in words[stop : term.first])
-        ):
+        is_object = first >= term.stop and phrase_start(words, first) <= term.stop + 2
+        is_subject = word_before(words, first) not in rules.locatives or "which" in words[stop : term.first]
+        if is_object or (noun.stop <= first and stop <= term.first and is_subject):
             return False
     return True
