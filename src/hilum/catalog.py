@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from hilum.errors import HilumError, require
 from hilum.tasks import Annotator
@@ -57,14 +57,12 @@ def task_of(model: str) -> str:
 
 def load_model(model: str, fast: bool = True) -> Annotator:
     """Without `fast`, a trained model runs in PyTorch even if it has a fast form."""
-    annotator: Annotator
     if model in BUILT_IN:
-        annotator = BUILT_IN[model].load()()
-    else:
-        entry, directory, manifest = _trained(model)
-        annotator = require("hilum.nn.storage", "models").load_network(entry.load(), directory, manifest, fast)
-        annotator.name = manifest.name
-    return annotator
+        return cast(Annotator, BUILT_IN[model].load()())
+    entry, directory, manifest = _trained(model)
+    trained: Annotator = require("hilum.nn.storage", "models").load_network(entry.load(), directory, manifest, fast)
+    trained.name = manifest.name
+    return trained
 
 
 def _together(task: str, models: list[str]) -> Annotator:

@@ -1,4 +1,7 @@
+import json
 import random
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +69,21 @@ def test_the_fast_form_gives_nearly_the_same_states(encoder, tmp_path):
     plain, fast = encoder(ids), Encoder("", Saved(tmp_path, fast=True))(ids)
     for row, sequence in enumerate(ids):
         assert (plain - fast)[row, : len(sequence)].abs().max() < 0.05
+
+
+def test_an_old_checkpoint_with_a_bare_vocabulary_and_no_model_type_is_read_as_bert(encoder, checkpoint, tmp_path):
+    config = json.loads(Path(checkpoint, "config.json").read_text())
+    del config["model_type"]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    shutil.copy(Path(checkpoint, "model.safetensors"), tmp_path)
+    with pytest.raises(HilumError, match="vocab"):
+        type(encoder)(str(tmp_path))
+    pieces = encoder.tokenizer.get_vocab(with_added_tokens=False)
+    (tmp_path / "vocab.txt").write_text("\n".join(sorted(pieces, key=pieces.get)))
+    old = type(encoder)(str(tmp_path)).eval()
+    ids = [old.tokenize(["No liver mass."])[0].ids]
+    assert ids == [encoder.tokenize(["No liver mass."])[0].ids]
+    assert old(ids).equal(encoder(ids))
 
 
 def test_a_checkpoint_that_cannot_be_had_is_named(encoder, tmp_path):

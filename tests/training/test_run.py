@@ -1,6 +1,5 @@
 """Whole runs, from a recipe to a model directory."""
 
-import json
 import os
 import socket
 import subprocess
@@ -117,25 +116,39 @@ def test_missing_data_is_named(recipe, gold_file, reports, tmp_path):
         train(recipe("mspert"), tmp_path / "model", [gold_file], [reports])
 
 
-def test_two_processes_share_the_steps_and_write_one_model(checkpoint, gold_file, tmp_path):
+COMMAND_THAT_PRINTS_WEIGHTS = """
+from hilum.cli import main
+from hilum.nn.trainer import Trainer
+
+def fit(self, *arguments, fit=Trainer.fit):
+    progress = fit(self, *arguments)
+    print(progress.step, sum(weight.sum().item() for weight in self.network.parameters()), progress.checks[-1].loss)
+    return progress
+
+Trainer.fit = fit
+main()
+"""
+
+
+def test_two_processes_share_the_steps_and_end_with_one_model(checkpoint, gold_file, reports, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
     shared |= {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    command = [sys.executable, "-m", "hilum", "train", "findings", "--train", gold_file, "-o", tmp_path / "model"]
-    command += ["--checkpoint", checkpoint, "--epochs", "2", "--threads", "1", "--set", "training.batch_size=1"]
+    command = [sys.executable, "-c", COMMAND_THAT_PRINTS_WEIGHTS, "train", "findings", "-o", tmp_path / "model"]
+    command += ["--train", gold_file, "--unlabelled", reports, "--checkpoint", checkpoint, "--threads", "1"]
+    command += ["--epochs", "2", "--set", "training.batch_size=1", "--set", "fast=false"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     processes = [
-        subprocess.Popen(
-            command, env=os.environ | shared | {"RANK": r, "LOCAL_RANK": r}, stderr=subprocess.PIPE, text=True
-        )
-        for r in "01"
+        subprocess.Popen(command, env=os.environ | shared | {"RANK": r, "LOCAL_RANK": r}, **pipes) for r in "01"
     ]
     try:
-        said = [process.communicate(timeout=180)[1] for process in processes]
+        (first, first_said), (second, second_said) = (process.communicate(timeout=180) for process in processes)
     finally:
         for process in processes:
             process.kill()
-    assert [process.returncode for process in processes] == [0, 0], said
-    assert "2 processes" in said[0] and "Saved in" in said[0] and "Saved in" not in said[1]
-    [stage] = json.loads((tmp_path / "model/history.json").read_text())
-    assert len(stage["checks"]) == 2
+    assert [process.returncode for process in processes] == [0, 0], first_said + second_said
+    assert "Saved in" in first_said and "Saved in" not in second_said
+    (steps, weights, loss), (_, other_weights, other_loss) = first.split()[-3:], second.split()[-3:]
+    assert steps == "8"  # 7 examples, two at a time, twice
+    assert weights == other_weights and loss != other_loss

@@ -23,12 +23,15 @@ def train(
     settings: Annotated[
         list[str] | None, typer.Option("--set", help="Override the recipe, as in training.batch_size=8.")
     ] = None,
+    text_column: Annotated[str | None, typer.Option(help="The column that holds an unlabelled report.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Their encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None,
     vocabulary: Annotated[Path | None, typer.Option(help="A TOML file of further classes, phrases and cues.")] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one for each core.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model or run that is there.")] = False,
 ) -> None:
     """Train a model on your own reports."""
+    from hilum.io.read import ReadOptions
     from hilum.training.recipes import load_recipe
 
     short = {"model.checkpoint": checkpoint, "training.epochs": epochs, "seed": seed}
@@ -37,4 +40,6 @@ def train(
     if threads:
         require("torch", "models").set_num_threads(threads)
     run = require("hilum.training.run", "models")
-    run.train(checked, output, train or (), dev or (), unlabelled or (), vocabulary, resume, overwrite)
+    data = train or (), dev or (), unlabelled or ()
+    reading = ReadOptions(text_column, encoding=encoding)
+    run.train(checked, output, *data, reading=reading, vocabulary=vocabulary, resume=resume, overwrite=overwrite)

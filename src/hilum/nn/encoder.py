@@ -109,12 +109,17 @@ def _load(checkpoint: str) -> tuple[Any, Any]:
         raise HilumError(f"There is no checkpoint folder {checkpoint}.")
     source = str(path) if is_local else checkpoint
     try:
-        network = transformers.AutoModel.from_pretrained(source, local_files_only=is_local, dtype=torch.float32)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, local_files_only=is_local)
+        # BlueBERT and BioBERT are older than the field `model_type`, which the Auto classes go by.
+        config, _ = transformers.PreTrainedConfig.get_config_dict(source, local_files_only=is_local)
+        family = "Bert" if config and "model_type" not in config else "Auto"
+        network = getattr(transformers, f"{family}Model").from_pretrained(
+            source, local_files_only=is_local, dtype=torch.float32
+        )
+        tokenizer = getattr(transformers, f"{family}Tokenizer").from_pretrained(source, local_files_only=is_local)
     except Exception as error:  # transformers lets through the errors of the hub, safetensors and tokenizers.
         cause = str(error).strip().partition("\n")[0]
         raise HilumError(
-            f"The checkpoint {checkpoint} cannot be had: {cause}\n"
+            f"The checkpoint {checkpoint} cannot be had: {cause} "
             "Name another, or a local copy, with --checkpoint NAME_OR_FOLDER."
         ) from None
     if network.config.is_encoder_decoder or tokenizer.num_special_tokens_to_add() != 2:

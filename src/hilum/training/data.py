@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
+from hilum.io.read import ReadOptions, read_sources
 from hilum.pipeline import Pipeline
 from hilum.records import Analysis, Report
 
@@ -24,13 +25,15 @@ class Data(Struct, frozen=True):
     warnings: list[str]
 
 
-def read_labelled(paths: Sequence[Path], judges: Judges) -> tuple[list[Analysis], list[Report]]:
+def read_labelled(
+    paths: Sequence[Path], judges: Judges, reading: ReadOptions | None = None
+) -> tuple[list[Analysis], list[Report]]:
     """The records that have gold for the task, and the reports that have none."""
     gold: list[Analysis] = []
     unlabelled: list[Report] = []
     for path in paths:
         if not _holds_records(path):
-            unlabelled += read_unlabelled([path])
+            unlabelled += read_unlabelled([path], reading)
             continue
         for record in load_gold(path):
             if judges(record):
@@ -44,10 +47,8 @@ def _holds_records(path: Path) -> bool:
     return any(path.rglob("*.ann")) if path.is_dir() else path.suffix.lower() in (".jsonl", ".ndjson", ".json")
 
 
-def read_unlabelled(paths: Sequence[Path]) -> list[Report]:
-    from hilum.io.read import read
-
-    return [report for path in paths for report in read(path)]
+def read_unlabelled(paths: Sequence[Path], reading: ReadOptions | None = None) -> list[Report]:
+    return list(read_sources(paths, reading or ReadOptions())) if paths else []
 
 
 def as_report(record: Analysis) -> Report:

@@ -16,6 +16,7 @@ import torch
 
 from hilum.catalog import TRAINED
 from hilum.errors import HilumError
+from hilum.io.read import ReadOptions
 from hilum.metrics.scores import Figures
 from hilum.nn.directory import MANIFEST
 from hilum.nn.recipe import Recipe, Schedule
@@ -40,6 +41,8 @@ def train(
     train: Sequence[Path] = (),
     dev: Sequence[Path] = (),
     unlabelled: Sequence[Path] = (),
+    *,
+    reading: ReadOptions | None = None,
     vocabulary: Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -47,7 +50,7 @@ def train(
     """Train by the recipe, and write the model to `directory`."""
     _check_directory(directory, resume, overwrite)
     run = Run(recipe, directory, vocabulary)
-    data = run.read(train, dev, unlabelled)
+    data = run.read(train, dev, unlabelled, reading)
     try:
         return run.fit(data, resume)
     except OSError as error:
@@ -80,16 +83,18 @@ class Run:
         self.accelerator = accelerator()
         self.display = Display(quiet=not self.accelerator.is_main_process)
 
-    def read(self, train: Sequence[Path], dev: Sequence[Path], unlabelled: Sequence[Path]) -> Data:
-        gold, reports = read_labelled(train, self.scorer.judges)
-        dev_gold, unjudged = read_labelled(dev, self.scorer.judges)
+    def read(
+        self, train: Sequence[Path], dev: Sequence[Path], unlabelled: Sequence[Path], reading: ReadOptions | None
+    ) -> Data:
+        gold, reports = read_labelled(train, self.scorer.judges, reading)
+        dev_gold, unjudged = read_labelled(dev, self.scorer.judges, reading)
         if dev and not dev_gold:
             raise HilumError(f"The dev data has no gold for the task {self.task}.")
         if unjudged:
             self.display.warn(f"{len(unjudged)} dev reports have no gold for {self.task}, and are left out.")
         if reports:
             self.display.warn(f"{len(reports)} training reports have no gold for {self.task}. The rules label them.")
-        reports += read_unlabelled(unlabelled)
+        reports += read_unlabelled(unlabelled, reading)
         supplied = self.kind.supplied_records(self.options)
         if not (gold or reports or supplied):
             raise HilumError("There is nothing to train on. Give --train, --unlabelled or both.")

@@ -105,7 +105,7 @@ class MSpERT(LearnedModel[Example]):
         states = self.encoder([pieces.ids for pieces in batch])
         maximum = RangeMaximum(states)
         spans = self._spans(batch, [(row, entity.words) for row, entity in sampled])
-        loss = states.new_zeros(())
+        loss: torch.Tensor = states.new_zeros(())
         for name, logits in self._classify(states, maximum, spans).items():
             targets = [self.labels[name].index(entity.classes.get(name, NONE)) for _, entity in sampled]
             loss = loss + functional.cross_entropy(logits, torch.tensor(targets, device=states.device))
