@@ -45,6 +45,8 @@ class Grammar(Struct, frozen=True):
     patients: Lexicon[bool]
     placeless: frozenset[str]
     features: frozenset[str]
+    relational: frozenset[str]
+    unlisted: tuple[Place, ...]
     usual: dict[str, list[Place]]
     """By concept."""
 
@@ -62,8 +64,10 @@ class _File(Struct, forbid_unknown_fields=True):
     patients: str
     placeless: str
     features: str
+    relational: str
     not_characteristics: str
     words: dict[str, str]
+    unlisted: dict[Region, str]
     usual: list[_Usual]
 
 
@@ -85,5 +89,7 @@ def grammar() -> Grammar:
         patients=Lexicon([(file.patients, True)]),
         placeless=frozenset(expand(file.placeless)),
         features=frozenset(expand(file.features)),
+        relational=frozenset(expand(file.relational)),
+        unlisted=tuple(Place(CATEGORIES[name], region) for region, name in file.unlisted.items()),
         usual=usual,
     )

@@ -130,7 +130,11 @@ def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
     for last, site in pairwise(sites):
         between = words[last.stop : site.first]
         ended = ended or _has_verb(between) or "with" in between or "from" in between
-        if ":" in between or not grammar().clause_ends.isdisjoint(between) or (ended and _is_subject(words, site)):
+        if (
+            (":" in between and not site.is_broad)
+            or not grammar().clause_ends.isdisjoint(between)
+            or (ended and _is_subject(words, site))
+        ):
             subject, ended = [site], False
         elif not ended:
             subject.append(site)
@@ -155,7 +159,8 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
                 if word not in ("of", "to") or not (into is nearby or previous in rules.verbs):
                     into = after
             elif word in rules.verbs or (word in rules.openers and previous not in rules.locatives):
-                into = nearby if index == link.trigger.stop and word == "with" else None
+                is_object = index == link.trigger.stop and link.trigger.condition.concept in rules.relational
+                into = after if is_object else None
         at = site.stop
         if into is not None:
             into.append(site)

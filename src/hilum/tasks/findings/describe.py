@@ -7,9 +7,9 @@ from msgspec import Struct
 from hilum.records import Anatomy, Assertion, Finding, FindingType, Side, Size, Span, Trend
 from hilum.tasks.findings import attributes
 from hilum.tasks.findings.attach import link_triggers
-from hilum.tasks.findings.senses import category_in_report, implied_category, senses_in_sentence
+from hilum.tasks.findings.senses import category_in_report, implied_category, site_in_sentence
 from hilum.tasks.findings.share import give_sites
-from hilum.tasks.findings.sites import Senses, find_sites
+from hilum.tasks.findings.sites import Site, find_sites
 from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.conditions import Condition
 from hilum.text.assertion import Verdict
@@ -32,7 +32,7 @@ class Reading(Struct, frozen=True, gc=False):
     condition: Condition
     verdict: Verdict
     trigger: Span
-    sites: Sequence[tuple[Span, Senses]]
+    sites: Sequence[tuple[Span, Site]]
     has_own_site: bool
     has_subject: bool
     is_history: bool
@@ -65,9 +65,7 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             condition=trigger.condition,
             verdict=verdict,
             trigger=_span(parse, trigger.first, trigger.stop),
-            sites=[
-                (_span(parse, s.first, s.stop), senses_in_sentence(s, trigger.condition, sites)) for s in link.sites
-            ],
+            sites=[(_span(parse, s.first, s.stop), site_in_sentence(s, trigger.condition, sites)) for s in link.sites],
             has_own_site=bool(link.before or link.after or link.nearby),
             has_subject=bool(link.subject),
             is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
@@ -95,8 +93,8 @@ def to_finding(
     at, verdict = sentence.start, reading.verdict
     if anatomy is None:
         anatomy = []
-        for span, senses in reading.sites:
-            category = category_in_report(senses, document, sentence)
+        for span, site in reading.sites:
+            category = category_in_report(site, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
     assertion: Assertion = verdict.assertion or ("present" if verdict.status == "history" else "possible")
     trend = reading.trend if assertion != "absent" and reading.trend != "disappear" else None

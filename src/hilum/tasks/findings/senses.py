@@ -1,7 +1,10 @@
 """Which category an anatomical word has here: a "lobe" may be the lung's, the liver's or the brain's."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from hilum.records import Category
 from hilum.tasks.findings.sites import ANY_LEVEL, Senses, Site, narrow
@@ -16,21 +19,21 @@ _BONE = Place(CATEGORIES["Musculo-Skeletal/Bone and or Joint"], "any")
 _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
-def senses_in_sentence(site: Site, condition: Condition, sites: Sequence[Site]) -> Senses:
-    """The senses that the finding and the sentence's other places leave. One is left if no more context is needed."""
-    senses = _senses_for(condition, site.senses)
+def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site]) -> Site:
+    """The site with the senses that its finding and the sentence's other places leave."""
+    senses = senses_for(condition, site.senses)
     if len(senses) > 1:
-        others = [other.senses for other in sites if other is not site and not other.is_vague]
-        sure = [found[0] for found in others if len(found) == 1 and found[0].region != "any"]
-        senses = narrow(senses, sure) if site.is_vague else _same_region(senses, sure)
+        sure = [other.senses[0] for other in sites if len(other.senses) == 1 and other.senses[0].region != "any"]
+        senses = narrow(senses, sure) if site.is_vague else _in_regions(senses, {place.region for place in sure})
     if senses[0].category.child == ANY_LEVEL:
         levels = [other for other in sites if other.senses[0].category.child in _LEVELS]
-        if levels:
-            return min(levels, key=lambda other: abs(other.first - site.first)).senses[:1]
-    return senses[:1] if all(sense.category == senses[0].category for sense in senses) else senses
+        senses = min(levels, key=lambda other: abs(other.first - site.first)).senses[:1] if levels else senses
+    if len(senses) > 1 and all(sense.category == senses[0].category for sense in senses):
+        senses = senses[:1]
+    return site if senses is site.senses else replace(site, senses=senses)
 
 
-def _senses_for(condition: Condition, senses: Senses) -> Senses:
+def senses_for(condition: Condition, senses: Senses) -> Senses:
     """The senses that suit a finding: a "frontal fracture" is in a bone, and "cervical nodes" are not in the spine."""
     if condition.concept == "fracture" and (
         senses[0].category.child == "Brain" or senses[0].category.parent == "Body Regions"
@@ -43,32 +46,26 @@ def _senses_for(condition: Condition, senses: Senses) -> Senses:
     return tuple(sense for sense in senses if sense.category in usual) or narrow(senses, implied)
 
 
-def _same_region(senses: Senses, others: Sequence[Place]) -> Senses:
-    regions = {other.region for other in others}
+def _in_regions(senses: Senses, regions: Collection[str]) -> Senses:
     return tuple(sense for sense in senses if sense.region in regions) or senses
 
 
-def category_in_report(senses: Senses, document: Document, sentence: Sentence) -> Category:
-    """Settle what the sentence left open by the subheading, then by the exam."""
+def category_in_report(site: Site, document: Document, sentence: Sentence) -> Category:
+    """Settle what the sentence left open: by the subheading, the exam, and the organ that the report is most about."""
+    senses = narrow(site.senses, _heading_places(sentence.heading)) if sentence.heading else site.senses
     if len(senses) > 1:
-        senses = narrow(senses, _heading_places(sentence.heading))
-    if len(senses) > 1:
-        for region in document.exam.regions:
-            if within := tuple(sense for sense in senses if sense.region == region):
-                senses = narrow(within, _named_places(document))
-                break
-    category = senses[0].category
-    if category.child == ANY_LEVEL:
-        return _level(_heading_places(sentence.heading)) or _level(_named_places(document)) or category
-    return category
+        region = next((r for r in document.exam.regions if any(sense.region == r for sense in senses)), None)
+        senses = _in_regions(senses, [region] if region else [])
+        if len(senses) > 1 and region and (site.is_vague or senses[0] != site.senses[0]):
+            named = _named_categories(document)
+            senses = (max(senses, key=lambda sense: named[sense.category]),)
+    return _with_level(senses[0].category, document, sentence)
 
 
 def implied_category(condition: Condition, document: Document, sentence: Sentence) -> Category | None:
     """Where a finding is whose sentence does not say: by its own name, by its subheading, or as usual for the exam."""
     if condition.category:
-        if condition.category.child == ANY_LEVEL:
-            return category_in_report((Place(condition.category, "spine"),), document, sentence)
-        return condition.category
+        return _with_level(condition.category, document, sentence)
     for place in grammar().usual.get(condition.concept, ()):
         if place.region == "any" or document.exam.regions[:1] == (place.region,):
             return place.category
@@ -81,22 +78,28 @@ def _heading_places(heading: str) -> tuple[Place, ...]:
     return tuple(senses[0] for _, _, senses in places().find(stems(heading)))
 
 
-def _named_places(document: Document) -> list[Place]:
-    """The places that the title names or, if it names none, those that the report names unambiguously."""
-    found: list[Place] | None = document.memo.get(_named_places)
-    if found is None:
-        titles = [sentence for sentence in document.sentences if sentence.section == "exam"]
-        for sentences in (titles, document.sentences):
-            named = (senses for sentence in sentences for _, _, senses in sentence.parse.find(places()))
-            if found := list({senses[0] for senses in named if len(senses) == 1}):
-                break
-        document.memo[_named_places] = found
-    return found or []
+def _named_categories(document: Document) -> Counter[Category]:
+    """How often the title names each category beyond doubt or, if it names none, how often the report does."""
+    counts: Counter[Category] | None = document.memo.get(_named_categories)
+    if counts is None:
+        counts = _count([sentence for sentence in document.sentences if sentence.section == "exam"])
+        counts = document.memo[_named_categories] = counts or _count(document.sentences)
+    return counts
 
 
-def _level(named: Sequence[Place]) -> Category | None:
-    """The one level of the spine that is named. S1 comes with the lumbar spine."""
-    levels = {place.category.child: place.category for place in named if place.category.child in _LEVELS}
-    if len(levels) > 1:
-        levels.pop("Spine Sacral", None)
-    return next(iter(levels.values())) if len(levels) == 1 else None
+def _count(sentences: Sequence[Sentence]) -> Counter[Category]:
+    named = (senses for sentence in sentences for _, _, senses in sentence.parse.find(places()))
+    return Counter(senses[0].category for senses in named if len(senses) == 1)
+
+
+def _with_level(category: Category, document: Document, sentence: Sentence) -> Category:
+    """Give a part that every level of the spine has the level of its subheading or report, if that has only one."""
+    if category.child != ANY_LEVEL:
+        return category
+    for named in ([place.category for place in _heading_places(sentence.heading)], _named_categories(document)):
+        levels = {level for level in named if level.child in _LEVELS}
+        if len(levels) > 1:  # S1 comes with the lumbar spine
+            levels = {level for level in levels if level.child != "Spine Sacral"}
+        if len(levels) == 1:
+            return levels.pop()
+    return category

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from hilum.tasks.findings.attach import Links
+from hilum.tasks.findings.senses import senses_for
 from hilum.tasks.findings.sites import ANY_LEVEL, Site
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
@@ -17,7 +20,7 @@ def give_sites(words: Sequence[str], links: Sequence[Links]) -> None:
         link.sites = link.sites or _borrowed(link, _from_later(words, link, later), later.tie == "listed")
     last = None
     for link in links:
-        if last and (not link.sites or (link.tie == "follows" and _are_vague(link.sites) and not link.after)):
+        if last and (not link.sites or _only_repeats(link, last)):
             link.sites = _borrowed(link, _from_last(link, last), link.tie == "listed") or link.sites
         if not link.sites:
             link.sites = _borrowed(link, link.subject, True) or link.nearby
@@ -30,14 +33,22 @@ def _are_vague(sites: Sequence[Site]) -> bool:
     return all(site.is_vague for site in sites)
 
 
+def _only_repeats(link: Links, last: Links) -> bool:
+    """Whether its own place adds nothing: "lesions in the ribs, consistent with BONE metastases"."""
+    is_general = link.tie == "follows" and not link.after and _are_vague(link.sites)
+    return is_general and any(site.shares_category(link.sites[0]) for site in last.sites)
+
+
 def _most_specific(words: Sequence[str], link: Links) -> list[Site]:
     """Its own places, without one that another makes more exact: "LUNG nodule in the left upper lobe"."""
     if link.trigger.is_adjective and link.subject and link.after[0].first > link.trigger.stop + 3:
         return []  # "the liver is enlarged, measuring 16 cm along the renal axis"
     after = [site for site in link.after[:-1] if not _only_introduces(words, site)] + [link.after[-1]]
+    after[1:] = [site for last, site in pairwise(after) if not _only_surrounds(words, last, site)]
     if not _are_vague(after):
         after = [site for site in after if not (site.is_vague and site.is_adjective)]
-    return [site for site in link.before if not any(_says_more(other, site) for other in after)] + after
+    before = [replace(site, senses=senses_for(link.trigger.condition, site.senses)) for site in link.before]
+    return [site for site in before if not any(_says_more(other, site) for other in after)] + after
 
 
 def _says_more(site: Site, general: Site) -> bool:
@@ -49,15 +60,20 @@ def _says_more(site: Site, general: Site) -> bool:
 
 def _only_introduces(words: Sequence[str], site: Site) -> bool:
     """Whether a broad place leads to exact ones: "the BONES: ribs and sternum", "NODES in the neck"."""
-    place, following = site.senses[0], words[site.stop : site.stop + 2]
-    is_broad = place.region == "any" or place.category.child == "Undetermined"
+    following = words[site.stop : site.stop + 2]
     opens = following[0] in (":", "(") or following[-1] in ("particularly", "including")
-    return place.category.parent == "Lymphatic" or (is_broad and opens)
+    return site.senses[0].category.parent == "Lymphatic" or (site.is_broad and opens)
+
+
+def _only_surrounds(words: Sequence[str], organ: Site, site: Site) -> bool:
+    """Whether a region only says where an organ lies: "dilated bowel in the LEFT FLANK"."""
+    leads = words[organ.stop : site.first]
+    return site.is_broad and not organ.is_broad and not organ.is_vague and leads in (["in", "the"], ["within", "the"])
 
 
 def _from_later(words: Sequence[str], link: Links, later: Links) -> Sequence[Site]:
     """What "thickening and dilation of the colon" or "a mass with necrosis in the liver" says of the first finding."""
-    trailing = [site for site in later.sites if site not in later.before]
+    trailing = [site for site in later.sites if site.first > later.trigger.first]
     if later.tie == "inside":
         return later.sites
     if later.tie == "listed":

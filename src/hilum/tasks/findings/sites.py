@@ -1,11 +1,11 @@
 """The phrases of a sentence that name a place, such as "upper pole of the left kidney"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from hilum.tasks.findings.triggers import Trigger
-from hilum.terminology.anatomy import Place, places
+from hilum.terminology.anatomy import UNDETERMINED, Place, places
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import Memo
 from hilum.text.parse import Parse
@@ -31,6 +31,12 @@ class Site(Struct, frozen=True, gc=False):
     is_adjective: bool
     is_vague: bool
 
+    @property
+    def is_broad(self) -> bool:
+        """Whether it is a tissue of the whole body, or a region with many organs."""
+        place = self.senses[0]
+        return place.region == "any" or place.category.child == UNDETERMINED or place.category.parent == "Body Regions"
+
     def shares_category(self, other: "Site") -> bool:
         return any(sense.category == another.category for sense in self.senses for another in other.senses)
 
@@ -42,6 +48,8 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
     taken.update(at for first, stop, _ in parse.find(rules.not_places) for at in range(first, stop))
     sites: list[Site] = []
     for first, stop, senses in _with_shared_nouns(words, _names(parse, taken), taken):
+        if sites and stop <= sites[-1].stop:
+            continue  # the "head" of "hippocampal head"
         is_vague = rules.vague.issuperset(words[first + (words[first] in rules.sides) : stop])
         first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
@@ -51,7 +59,21 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
             last = sites.pop()
             site = Site(last.first, max(stop, last.stop), joined, site.is_adjective, is_vague and last.is_vague)
         sites.append(site)
+    if not rules.sides.isdisjoint(words):
+        taken.update(at for site in sites for at in range(site.first, site.stop))
+        sites = sorted([*sites, *_unlisted(words, taken)], key=lambda site: site.first)
     return sites
+
+
+def _unlisted(words: Sequence[str], taken: set[int]) -> Iterator[Site]:
+    """Places that the vocabulary lacks, known by their form: "in the left X"."""
+    rules = grammar()
+    for first in range(2, len(words) - 1):
+        if words[first] in rules.sides and words[first - 1] == "the" and words[first - 2] in ("in", "of", "within"):
+            stop = next((at for at in range(first, len(words)) if words[at] in rules.stops), len(words))
+            names = [word for word in words[first + 1 : stop] if word not in rules.directions | rules.parts]
+            if names and stop - first <= 4 and "xxxx" not in names and taken.isdisjoint(range(first, stop)):
+                yield Site(first, stop, rules.unlisted, is_adjective=False, is_vague=True)
 
 
 def narrow(senses: Senses, others: Sequence[Place]) -> Senses:
@@ -95,14 +117,18 @@ _DERIVED = Memo(_derive)
 def _with_shared_nouns(words: Sequence[str], names: list[_Name], taken: set[int]) -> list[_Name]:
     """Read the first word of "splenic and renal veins" or "small or large bowel" with the noun that it leaves out."""
     rules, found = grammar(), {name[1]: name for name in names}
-    for first, stop, _ in names:
+    for first, stop, senses in names:
         at = first - 2
         while stop - first > 1 and at >= 0 and words[at + 1] in rules.joints and at not in taken:
             at -= words[at] == ","
             whole = places().find([words[at], *words[first + 1 : stop]])
             inside_another = at + 1 in found and found[at + 1][0] < at
-            if not whole or whole[0][:2] != (0, stop - first) or words[at] in rules.sides or inside_another:
+            if not whole or whole[0][:2] != (0, stop - first) or inside_another:
                 break
+            if (words[at] in rules.sides or words[at] in rules.directions) and whole[0][2][0].category == senses[
+                0
+            ].category:
+                break  # "upper and lower lobes" is one place
             found[at + 1] = (at, at + 1, whole[0][2])
             at -= 2
     return sorted(found.values(), key=lambda name: name[0])
@@ -161,7 +187,7 @@ def _part_of(words: Sequence[str], part: Site, whole: Site) -> Senses:
     """In "X of Y" the part decides, unless it needs the whole: "NECK of the femur", "petrous PORTION of the artery"."""
     if part.shares_category(whole):
         return narrow(part.senses, whole.senses)
-    if _is_part(part, whole) or words[part.stop - 1] in grammar().parts:
+    if _is_part(part, whole) or (words[part.stop - 1] in grammar().parts and not whole.is_broad):
         return narrow(whole.senses, part.senses)
     return narrow(part.senses, whole.senses)
 

@@ -46,7 +46,7 @@ def find_terms(parse: Parse) -> list[Trigger]:
 def find_triggers(parse: Parse) -> list[Trigger]:
     """The words that name a finding or a symptom, in order."""
     terms = find_terms(parse)
-    if all(term.condition.role == "noun" for term in terms) and len(terms) < 2:
+    if not terms:
         return terms
     terms = _without_repeats(parse.words, _with_diseased_nodes(parse, terms))
     return [term for index, term in enumerate(terms) if _stands_alone(parse, terms, index)]
@@ -100,7 +100,7 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
             kept.append(term)
             continue
         between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
-        if not between and term.condition.role in _WEAK and last.condition.role not in _WEAK:
+        if not between and term.condition.role in _WEAK and last.condition.role not in ("generic", "vague"):
             continue
         if not between and (alike or last.condition.role in _WEAK):
             kept[-1] = term
@@ -116,7 +116,9 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
 def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
     term, words, rules = terms[index], parse.words, grammar()
     role, following = term.condition.role, words[term.stop] if term.stop < len(words) else ","
-    if following in ("like", "free"):
+    if following in ("like", "free") or any(
+        word.startswith("physiologic") for word in words[phrase_start(words, term.first) : term.first]
+    ):
         return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
@@ -146,7 +148,7 @@ def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> b
     if noun is None:
         return False
     start = phrase_start(words, term.first)
-    attributive = start == 0 or words[start - 1] not in rules.copulas and words[start - 1] != "not"
+    attributive = start == 0 or not (words[start - 1] in rules.copulas or words[start - 1] == "not")
     for at in range(term.stop, noun.first):
         if words[at] in rules.articles:
             return False
