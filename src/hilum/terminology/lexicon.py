@@ -25,13 +25,24 @@ _END = ""
 
 def expand(phrases: Phrases) -> Iterator[str]:
     """Every phrase that a list stands for."""
-    text = phrases if isinstance(phrases, str) else "\n".join(phrases)
-    for entry in _SEPARATOR.split(text):
+    for entry in _SEPARATOR.split(_joined(phrases)):
         if "|" in entry:
             parts = [part.split("|") if index % 2 else [part] for index, part in enumerate(_CHOICE.split(entry))]
             yield from filter(None, ("".join(choice).strip() for choice in itertools.product(*parts)))
         elif entry := entry.strip():
             yield entry
+
+
+def with_choices(phrases: Phrases, choices: dict[str, str]) -> str:
+    """The list with each `{name}` written out."""
+    text = _joined(phrases)
+    for name, alternatives in choices.items():
+        text = text.replace(f"{{{name}}}", alternatives)
+    return text
+
+
+def _joined(phrases: Phrases) -> str:
+    return phrases if isinstance(phrases, str) else "\n".join(phrases)
 
 
 class Lexicon(Generic[T]):

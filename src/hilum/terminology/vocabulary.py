@@ -7,14 +7,14 @@ from typing import Literal
 from msgspec import Struct, field
 
 from hilum.terminology.files import DATA, load
-from hilum.terminology.lexicon import Lexicon, Phrases, expand
+from hilum.terminology.lexicon import Lexicon, Phrases, expand, with_choices
 from hilum.terminology.words import stems, word_set
 
 Effect = Literal[
     "absent", "resolved", "possible", "history", "hypothetical", "present",
     "pseudo", "stop", "with", "adjunct", "verb", "exists", "reporting",
 ]  # fmt: skip
-Direction = Literal["forward", "backward", "either", "both"]
+Direction = Literal["forward", "backward", "either", "both", "none"]
 
 
 class Cue(Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,6 +56,7 @@ class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
     anywhere: Phrases = ""
     signs: Phrases = ""
     outside: Phrases = ""
+    rivals: Phrases = ""
     denied_by: Phrases = ""
     exclude: Phrases = ""
     unless: Phrases = ""
@@ -77,6 +78,7 @@ class _Words(Struct, forbid_unknown_fields=True):
 
 
 class _File(Struct, forbid_unknown_fields=True):
+    choices: dict[str, Phrases] = {}
     headers: dict[str, Phrases] = {}
     cue: list[Cue] = []
     label: list[LabelClass] = []
@@ -103,7 +105,9 @@ class Vocabulary:
 
     @cached_property
     def cues(self) -> Cues:
-        lexicon = Lexicon(((cue.phrases, cue) for file in self._files for cue in file.cue), skip=self.words("fillers"))
+        choices = {name: f"({'|'.join(expand(words))})" for file in self._files for name, words in file.choices.items()}
+        entries = ((with_choices(cue.phrases, choices), cue) for file in self._files for cue in file.cue)
+        lexicon = Lexicon(entries, skip=self.words("fillers"))
         return Cues(lexicon, *map(self.words, Cues.__struct_fields__[1:]))
 
 

@@ -7,7 +7,9 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]{1,2}\b|\d+)?|\d+(?:\.\d+)?|[,;:()\[\]/?+<>=&%]|(?<!\S)[-–—]+(?!\S)|[–—](?!\d)")
+TOKEN = re.compile(
+    r"[^\W\d_]+(?:'[a-z]{1,2}\b|\d+)?|\d+(?:\.\d+)?|[,;:()\[\]/?+<>=&%]|(?<!\S)[-–—]+(?!\S)|(?<=\()-(?=\))|—|(?<=[a-z])\t(?=\s*(?:no|yes|none)\b)|#(?!\s?\d)|–(?![A-Za-z]?\d)"
+)
 """A word ("l4" and "doesn't" too), a number or a mark. Hyphens inside words and full stops only separate."""
 
 _BRITISH = re.compile(
@@ -17,17 +19,18 @@ _BRITISH = re.compile(
 _AMERICAN = {"ae": "e", "oe": "e", "our": "or", "is": "iz", "re": "er"}
 _PLURAL_ENDINGS = (
     ("sses", "ss"), ("ies", "y"), ("thoraces", "thorax"), ("pices", "pex"), ("rtices", "rtex"), ("dices", "dix"),
-    ("lyces", "lyx"), ("lices", "lix"), ("stases", "stasis"), ("ctases", "ctasis"), ("oses", "osis"),
+    ("lyces", "lyx"), ("alices", "alix"), ("stases", "stasis"), ("ctases", "ctasis"), ("oses", "osis"),
     ("yses", "ysis"), ("uses", "us"), ("ches", "ch"), ("xes", "x"), ("omata", "oma"), ("ae", "a"),
+    ("foci", "focus"), ("ticula", "ticulum"),
     ("ss", "ss"), ("us", "us"), ("is", "is"), ("s", ""),
 )  # fmt: skip
 _IRREGULAR = {
-    "hila": "hilum", "foci": "focus", "emboli": "embolus", "thrombi": "thrombus", "calculi": "calculus",
+    "hila": "hilum", "emboli": "embolus", "thrombi": "thrombus", "calculi": "calculus",
     "bronchi": "bronchus", "sulci": "sulcus", "gyri": "gyrus", "menisci": "meniscus", "rami": "ramus",
     "humeri": "humerus", "thalami": "thalamus", "septa": "septum", "atria": "atrium", "foramina": "foramen",
-    "diverticula": "diverticulum", "ganglia": "ganglion", "testes": "testis", "pelves": "pelvis", "feet": "foot",
+    "ganglia": "ganglion", "testes": "testis", "pelves": "pelvis", "feet": "foot",
     "teeth": "tooth", "varices": "varix", "phalanges": "phalanx", "causes": "cause", "headaches": "headache",
-    "does": "does", "lies": "lie", "grey": "gray", "&": "and", "–": "-", "—": "-", "--": "-", "aeration": "aeration",
+    "does": "does", "lies": "lie", "grey": "gray", "&": "and", "\t": ":", "–": "-", "—": "-", "--": "-", "aeration": "aeration",
 }  # fmt: skip
 
 
@@ -59,7 +62,7 @@ def _stem(word: str) -> str:
     if len(word) <= 3:
         return word
     word = _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
-    if word.endswith(("s", "ae")):
+    if word.endswith(("s", "ae", "omata", "foci", "ticula")):
         plural, singular = next(pair for pair in _PLURAL_ENDINGS if word.endswith(pair[0]))
         return word.removesuffix(plural) + singular
     return word

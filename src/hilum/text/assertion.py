@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hilum.records import Assertion
-from hilum.terminology.vocabulary import Cues
+from hilum.terminology.vocabulary import Cue, Cues
 from hilum.text.parse import Parse
 from hilum.text.scope import Clauses
 
@@ -28,6 +28,8 @@ class Verdict(Struct, frozen=True, gc=False):
 
 PRESENT = Verdict("present", "present")
 
+_RULED_OUT = ("excluded", "out")
+_NOT_EXCLUDED = Cue("possible", "", "backward")
 _ASSERTIONS: dict[str, Assertion | None] = {
     "present": "present",
     "absent": "absent",
@@ -57,12 +59,22 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
         if cue.effect not in _ASSERTIONS:
             continue
         clauses = clauses or Clauses(parse, marks, cues)
+        if cue.effect == "absent" and parse.words[stop - 1] in _RULED_OUT and "cannot" in parse.words[:first]:
+            cue, first = _NOT_EXCLUDED, parse.words.index("cannot")  # "cannot, on one view, be excluded"
         verdict = Verdict(cue.effect, _ASSERTIONS[cue.effect], (first, stop))  # type: ignore[arg-type]
         governing = painted[first]
         if governing.assertion is None and cue.direction != "backward" and not clauses.opens_item(first):
             continue  # "if there is no effusion", "to exclude possible pneumonia"
-        if cue.links and governing is not PRESENT and (cue.effect == "present" or governing.assertion == "absent"):
+        after_aside = parse.words[first - 1] == "," and governing.cue and parse.words[governing.cue[0]] == "without"
+        if (
+            cue.links
+            and not after_aside
+            and governing.cue
+            and (cue.effect == "present" or governing.assertion == "absent")
+        ):
             verdict = governing
+        elif cue.effect == "resolved" and governing.status == "absent" and not clauses.opens_item(first):
+            verdict = PRESENT  # "no sign of resolution of"
         elif cue.effect == "possible" and governing.assertion == "absent" and not clauses.opens_item(first):
             continue  # "no apparent effusion", "no mass and/or nodule"
         for index in clauses.scope(first, stop, cue):

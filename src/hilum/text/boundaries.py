@@ -6,12 +6,14 @@ from hilum.terminology.files import DATA, load
 
 WORDS = {name: frozenset(words.split()) for name, words in load(DATA / "boundaries.toml", dict[str, str]).items()}
 SPACES = " \t\r\n\xa0\u2028\u2029\x85\x0b\x0c"
-MARKER = r"(?:[-–—•*·▪●○>#]+|\(?\d{1,2}[.)](?!\d)|\d{1,2}\.(?=\d+\.\d)|\(?[a-h]\)|\d{1,2}-(?= ))"
+MARKER = r"(?:#\d{1,2}\b|[-–—•*·▪●○>#]+|[(\[]?\d{1,2}[.)/\]](?!\d)|\d{1,2}\.(?=\d+\.\d)|\(?[a-h]\)|\d{1,2}-(?= ))"
 """What opens an item of a list."""
 HEADING = re.compile(r"\**([^\W\d_][\w/&,()'’ -]{1,60}?)\**\s?:(?!\d)")
 
-_CANDIDATE = re.compile(r"[.!?]+[)\"”’*]{0,2}|\r\n?|[\n\u2028\u2029\x85\x0b\x0c]| (?=\d{1,2}[.)] +[A-Z]|[•▪●])")
-_ITEM = re.compile(rf"\s*{MARKER}")
+_CANDIDATE = re.compile(
+    r"(?<=[a-z]{3})(?=(?:No|The|There) )|[.!?…]+[)\"”’*]{0,2}|\r\n?|[\n\u2028\u2029\x85\x0b\x0c]| (?=(?:[(\[]?\d{1,2}[.)/\]]|#\d{1,2}) +[A-Z]|[•▪●])"
+)
+_ITEM = re.compile(rf"\s*(?:{MARKER}|\[[ xX]\])")
 _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
 _LAST_WORD = re.compile(r"(?<![A-Za-z])[A-Za-z](?:[A-Za-z]*|(?:[./][A-Za-z])+)$")
 _WRAP_WIDTH = 55
@@ -22,7 +24,9 @@ def sentence_end(text: str, start: int, stop: int) -> int:
     """The end of the sentence that begins at `start`, in a section that ends at `stop`."""
     for mark in _CANDIDATE.finditer(text, start + 1, stop):
         at, after = mark.span()
-        if text[at] in ".!?":
+        if at == after:
+            return at
+        if text[at] in ".!?…":
             if after == stop or _stop_ends(text, start, at, text[after : min(after + 24, stop)]):
                 return after
         elif _starts_item(text, at) if text[at] == " " else _line_ends(text, start, at, after, stop):
@@ -43,7 +47,10 @@ def _stop_ends(text: str, start: int, at: int, following: str) -> bool:
     upcoming = following.lstrip(SPACES)
     if text[at] == "?":
         # "Opacity ?pneumonia" and "opacity, ? pneumonia" ask about what follows.
-        return text[at - 1] not in " ,(" and not following[0].isalpha() and not upcoming[:1].islower()
+        is_answered = upcoming.lower().partition("\n")[0].partition(".")[0].strip() in ("yes", "no", "none")
+        return text[at - 1] not in " ,(" and not upcoming[:1].islower() and not is_answered
+    if text.startswith("...", at):
+        return len(upcoming.partition("\n")[0].split()) > 2  # a template's leader, as in "Edema ..... none"
     if following[0].isdigit() and (text[at - 1].isdigit() or text[at - 1] in " (<>~"):
         return False
     last = _LAST_WORD.search(text, max(start, at - 8), at)
@@ -85,5 +92,5 @@ def _line_ends(text: str, start: int, at: int, after: int, stop: int) -> bool:
 
 def _is_answered_field(line: str) -> bool:
     """Whether a line is a template's field with a short answer, like "Effusion: small, left"."""
-    _, colon, answer = line.lower().rpartition(":")
+    _, colon, answer = line.lower().replace("\t", ":").rpartition(":")
     return bool(colon) and 0 < len(words := answer.split()) <= 3 and words[-1] in WORDS["answers"]

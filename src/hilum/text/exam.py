@@ -19,7 +19,9 @@ _MODALITIES = Lexicon(
         ("mammogram, mammography, tomosynthesis", "MG"),
     ]
 )
-_TITLE_REGIONS: Lexicon[Region] = Lexicon([("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen")])
+_TITLE_REGIONS: Lexicon[Region] = Lexicon(
+    [("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen"), ("whole body, to (|mid )thigh, cap", "chest")]
+)
 _VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
 _CHEST_WORDS = frozenset(("pneumothorax", "cardiomegaly", "cardiopulmonary", "cardiomediastinal"))
 _CODES = {"pt": "PET", "us": "US", "mg": "MG"}

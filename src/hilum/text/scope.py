@@ -1,9 +1,11 @@
 """How far a cue reaches: over lists, up to a terminator or a new statement, and back to its subject."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 
 from hilum.terminology.lexicon import Match
 from hilum.terminology.vocabulary import Cue, Cues
+from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
 _JOINTS = (",", "and")
@@ -11,7 +13,10 @@ _ALTERNATIVES = ("or", "nor")
 _ITEM_ENDS = frozenset((*_JOINTS, *_ALTERNATIVES, ";", ":", ")", "("))
 _FINITE = frozenset(("is", "are", "was", "were", "has", "have", "do", "does", "did"))
 _DEFINITE = frozenset(("the", "this", "these"))
-_PRONOUNS = frozenset(("it", "they", "this", "these", "that"))
+_BETWEEN_SUBJECT_AND_CUE = word_set(", ; - : ( it they this these that which but and now since also completely fully")
+_SHOWS = frozenset(("show", "showing", "demonstrate", "demonstrating", "reveal", "revealing"))
+_THE_OTHER = frozenset(product(("new", "left", "right", "other", "second"), ("one", "is", "remain", "persist")))
+_FIELD_MARKS = frozenset((":", "-", "=", "?"))
 _SIDES = frozenset(("left", "right", "bilateral"))
 
 _VERBS = ("verb", "reporting", "exists")
@@ -31,14 +36,18 @@ class Clauses:
 
     def scope(self, first: int, stop: int, cue: Cue) -> Sequence[int]:
         """The words that the cue at `first:stop` governs."""
+        if cue.direction == "none":
+            return range(first, stop)
         if cue.effect == "resolved" and not self.cues.partial.isdisjoint(self.words[max(first - 2, 0) : first]):
             return ()
-        if (":" in self.words or "-" in self.words) and (field := self._answered_field(first, stop, cue)):
+        if not _FIELD_MARKS.isdisjoint(self.words) and (field := self._answered_field(first, stop, cue)):
             return [*field, *self._forward(first, stop, cue)]
         if cue.direction == "both":
             return [*self._item_before(first), *self._forward(first, stop, cue)]
-        if first == 0 or not self._looks_back(first):
+        if first == 0 or not (cue.direction == "backward" or self._looks_back(first)):
             return list(self._forward(first, stop, cue))
+        if cue.effect in ("absent", "resolved") and self._leaves_some(stop):
+            return ()
         return () if cue.effect == "absent" and self._on_another_image(stop) else list(self._backward(first, cue))
 
     def opens_item(self, index: int) -> bool:
@@ -56,13 +65,22 @@ class Clauses:
             return True
         return self.words[stop] in (",", "and", ")") or self.words[stop] in self.cues.prepositions
 
+    def _leaves_some(self, stop: int) -> bool:
+        """Whether the sentence goes on to affirm the same thing unnamed: "cleared on the left but not on the right"."""
+        rest = self.words[stop:]
+        if self.words[:2] == ["one", "of"] or "another" in rest or any(pair in _THE_OTHER for pair in pairwise(rest)):
+            return True
+        return rest[:2] == ["on", "the"] and _SIDES.intersection(rest[2:3]) != _SIDES.intersection(rest[-1:]) != set()
+
     def _on_another_image(self, stop: int) -> bool:
         """Whether the words at `stop` confine a denial to an earlier study or one view: "not seen on the lateral"."""
         place = self.words[stop : stop + 5]
         if "previously" in self.words[:stop]:
             return False
         on_image = place[:1] in (["on"], ["in"], ["at"], ["previously"], ["before"])
-        return on_image and not self.cues.other_images.isdisjoint(place) and not {"current", "today"} & set(place)
+        return (
+            on_image and not self.cues.other_images.isdisjoint(place) and not {"current", "today", "this"} & set(place)
+        )
 
     def _answered_field(self, first: int, stop: int, cue: Cue) -> range:
         """The label of a template's field, if the cue answers it: "Effusion: none", "Effusion: no effusion"."""
@@ -70,7 +88,7 @@ class Clauses:
         colon = first - 1
         while colon >= 0 and words[colon] in self.cues.answers:
             colon -= 1
-        if colon < 1 or words[colon] not in (":", "-") or cue.effect in _FRAMES:
+        if colon < 1 or words[colon] not in _FIELD_MARKS or cue.effect in _FRAMES:
             return range(0)
         opens = (";", ":", ",") if ":" in words[:colon] else (";",)
         start = next((index + 1 for index in range(colon - 1, -1, -1) if words[index] in opens), 0)
@@ -87,7 +105,7 @@ class Clauses:
             word, end = words[index], index + 1
             if index in self.marks:
                 end, mark = self.marks[index]
-                if index > stop and self._terminates(index, effect, suspended):
+                if (index > stop or word == ";") and self._terminates(index, effect, suspended):
                     return
                 if mark.effect in _VERBS:
                     has_verb, suspended = True, word == "which" or (suspended and effect != "possible")
@@ -98,13 +116,13 @@ class Clauses:
                 if index > stop and self._opens_statement(index, cue, has_verb):
                     return
                 suspended = suspended and not self._or_follows(index)
-            elif word in _ALTERNATIVES:
+            elif word in _ALTERNATIVES or (word == ":" and effect == "possible"):
                 suspended = False
             elif word in ("(", ")"):
                 depth += 1 if word == "(" else -1
                 if depth < 0:
                     return
-            elif word == ":" and index > stop + 2 and effect != "possible":
+            elif word == ":" and index > stop + 2:
                 return
             elif word in _DEFINITE:
                 suspended = suspended or self._is_granted(index, stop, effect)
@@ -119,12 +137,15 @@ class Clauses:
         if mark.effect == "stop":
             return following not in _ALTERNATIVES
         if effect in _FRAMES:
-            return mark.effect == "exists" and self.opens_item(index)
+            return (mark.effect == "exists" and self.opens_item(index)) or (
+                effect == "history" and self.words[index] in _SHOWS
+            )
         if mark.links:
             return suspended and self.opens_item(index)
         if mark.effect == "with" and self.words[index] == "with" and following not in self.cues.descriptors:
             # "no mass with calcification or cavitation", "possible mass with atelectasis"
-            return self.words[index - 1] == "," or not (effect == "possible" or self._or_follows(end))
+            is_attribute = following not in self.cues.determiners and (effect == "possible" or self._or_follows(end))
+            return self.words[index - 1] == "," or not is_attribute
         return mark.effect in ("exists", "with") or (suspended and mark.effect in _STATUSES)
 
     def _is_granted(self, index: int, scope_start: int, effect: str) -> bool:
@@ -132,7 +153,13 @@ class Clauses:
         before = self.words[index - 1]
         if effect == "hypothetical" or before in ("whether", "if"):
             return self.words[index + 2 : index + 3] != ["of"] and "patient" not in self.words[index : index + 2]
-        return effect not in ("present", "history") and index > scope_start + 1 and before in self.cues.prepositions
+        if effect == "resolved":
+            return index > scope_start and before in self.cues.prepositions
+        return (
+            effect not in ("present", "history")
+            and index > scope_start + (effect == "absent")
+            and before not in _ITEM_ENDS
+        )
 
     def _or_follows(self, index: int) -> bool:
         """Whether the list that goes on at `index` is closed by "or"."""
@@ -160,6 +187,8 @@ class Clauses:
             return determined or described
         if effect == "resolved":
             return opener in ("a", "an") or (described and opener not in _SIDES)
+        if words[joint - 1] == "," and effect == "possible":
+            return False
         if effect in _FRAMES:
             return comma and (effect == "hypothetical" or described or determined or opener == "with")
         return (comma or cue.direction == "either") and (described or determined)
@@ -189,10 +218,10 @@ class Clauses:
         """The cue's subject: back to the start of the clause, without what merely describes the subject."""
         words = self.words
         end = first
-        while end > 0 and (
-            words[end - 1] in _PRONOUNS or words[end - 1] in (",", ";", "-", ":", "(", "which", "but", "and")
-        ):
+        while end > 0 and words[end - 1] in _BETWEEN_SUBJECT_AND_CUE:
             end -= 1
+        if words[end] == "," and words[first] in _FINITE and "," in words[:end]:
+            end = max(index for index in range(end) if words[index] == ",")  # "the edema, marked before, is now absent"
         start = self._clause_start(end, lone=words[first] in ("is", "was", "has") or cue.effect == "possible")
         suspended = False
         for index in range(start, end):
@@ -221,7 +250,9 @@ class Clauses:
                 listed = True
             elif word in _JOINTS:
                 closes_pair = words[index - 1 : index + 1] == [",", "and"] and "," not in words[: index - 1]
-                if (word == "," and not listed) or (word == "and" and (lone or closes_pair)):
+                if (word == "," and (not listed or words[index + 1] in _DEFINITE)) or (
+                    word == "and" and (lone or closes_pair)
+                ):
                     return index + 1
                 nearest_joint, listed = nearest_joint or index + 1, True
             elif word == ":" or (word == "(" and ")" not in words[index:end]):

@@ -7,20 +7,21 @@ from functools import lru_cache
 
 from hilum.records import Section
 from hilum.terminology.words import stems
+from hilum.text.boundaries import WORDS
 from hilum.text.unheaded import assign_unheaded
 
 OBSERVED = frozenset({"findings", "impression", "comment", "addendum"})
 """The sections in which the radiologist says what the images show."""
 
 _MAIN = ("findings", "impression", "conclusion", "indication", "comparison", "technique", "history", "addendum")
-_DECORATION = r"[ \t\xa0\ufeff*#=_\[<>•-]*"
+_DECORATION = r"(?:</?\w{1,6}>|[ \t\xa0\ufeff\u200b*#=_\[<>•-])*+"
 _LINE_HEAD = re.compile(
     rf"(?m)(?:^|(?<=\r)){_DECORATION}(?:(?:\d|[IVX]{{1,3}})[.)-] *)?\**"
-    r"([^\W\d_](?:[^\W\d_]|[ /&'’\xa0]|-(?=\w)){0,48}+)(?: ?#?\d\b| ?\([^()\n]{1,40}\))?[ \t*#=_\]>]*+"
-    r"(:(?!\d\d)[:*_-]*|[-–—;]+(?=\s)|\.?(?=[ \t\xa0]*(?:[\r\n]|\Z))|(?<=[A-Z]{6})\.(?= )|(?<=[\]*] ))?"
+    r"([^\W\d_](?:[^\W\d_]|[ ,/&'’\xa0]|(?:-|[01]|\([sS]\) )(?=[^\W\d_])){0,64}+)( ?#?\d\b| ?\([^()\n]{1,80}\))?[ \t*#=_\]>]*+"
+    r"(:(?!\d\d)(?:[:*_-]|</\w{1,6}>)*|[-–—;]+(?=\s)|--+|[–—]|\.?(?=[ \t\xa0]*(?:[\r\n]|\Z))|(?<=[A-Z]{6})\.(?= )|(?<=[\]*] ))?"
 )
 _LABEL_BEFORE = re.compile(r"(?:[^\W\d_]+[ /&\xa0]{1,3}){0,4}[^\W\d_]+(?=(?:\([sS]\))?[ *]{0,3}$)")
-_AFTER_COLON = re.compile(r":[:*_-]*")
+_AFTER_COLON = re.compile(r":(?:[:*_-]|</\w{1,6}>)*")
 _WORD = re.compile(r"[^\W\d_]+")
 _SHOUTED = re.compile(
     r"(?:FINDINGS|IMPRESSION|CONCLUSION|INDICATION|COMPARISON|TECHNIQUE|HISTORY|ADDENDUM)S?(?= +[A-Z\d])"
@@ -32,9 +33,12 @@ _FOOTER = re.compile(
     r"authori[sz]ed|transcribed|finali[sz]ed)(?: and \w+)? by\b|i,? (?:have |the attending\b.{0,40})?personally|"
     r"by my electronic signature|page \d+ of \d+|end of report|thank you for|yours (?:sincerely|faithfully)|kind regards)"
 )
-_INLINE_FOOTER = re.compile(r"(?<=[.!] )(?:Electronically [Ss]igned|ELECTRONICALLY SIGNED|(?:Dictated|Signed) by\b)")
+_INLINE_FOOTER = re.compile(
+    r"(?<=[.!] )(?:Electronically (?:[Ss]igned|[Vv]erified)|ELECTRONICALLY SIGNED|(?:Dictated|Signed) by\b)"
+)
 _ADDENDUM = re.compile(r"(?i)addendum\b(?:[^\n:]{0,60}?(?::(?!\d)|\*+|$)|)", re.M)
-_PADDING = " \t\r\n\xa0\ufeff\x0b\x0c\u2028\u2029\x85"
+_PADDING = " \u200b\t\r\n\xa0\ufeff\x0b\x0c\u2028\u2029\x85"
+_LOOK_ALIKES = str.maketrans("01()", "oi  ")
 _RULE = re.compile(r"\s[-_=*~]{4,}$")
 
 _Header = tuple[int, int, str]
@@ -47,8 +51,8 @@ def find_sections(text: str, headers: dict[str, str]) -> list[Section]:
     sections = []
     name, start = "", 0
     for at, body, following in (*marks, (len(text), len(text), "")):
-        if at < start or (name == "signature" == following):
-            continue
+        if at < start or (name == following and name in ("signature", "findings") and text[start:at].strip(_PADDING)):
+            continue  # "Other findings:" is a subheading
         if name == "addendum" and following in ("findings", "impression") and not text[start:at].strip(_PADDING):
             start = body
             continue
@@ -71,7 +75,9 @@ def _trimmed(text: str, name: str, start: int, end: int) -> Section | None:
 
 @lru_cache(maxsize=2048)
 def _key(label: str) -> str:
-    return " ".join(stems(label))
+    letters = label.split()
+    spaced_out = len(letters) > 5 and all(len(letter) == 1 for letter in letters)
+    return " ".join(stems(("".join(letters) if spaced_out else label).translate(_LOOK_ALIKES)))
 
 
 @lru_cache(maxsize=2048)
@@ -84,9 +90,11 @@ def _misspelt(key: str) -> str:
 
 def _line_headers(text: str, headers: dict[str, str]) -> Iterator[_Header]:
     for line in _LINE_HEAD.finditer(text):
-        label, mark, at = line[1], line[2], line.start()
+        label, mark, at = line[1], line[3], line.start()
         key = _key(label)
-        name = headers.get(key) or (headers.get(_misspelt(key)) if mark else None)
+        name = headers.get(key) or (_near_header(key, headers) if mark else None)
+        if name == "administrative" and (line[2] or not (mark or "").startswith(":")):
+            continue  # "Patient 1: ..." is a caption
         if name and name != "signature" and mark is not None:
             if mark.startswith(":") or _stands_alone(text, at, label, mark):
                 yield at, line.end(), name
@@ -94,23 +102,49 @@ def _line_headers(text: str, headers: dict[str, str]) -> Iterator[_Header]:
             yield at, at, "signature"
         elif key.startswith("addendum") and label[0] == "A" and (found := _ADDENDUM.match(text, line.start(1))):
             yield at, found.end(), "addendum"
-        elif (word := _SHOUTED.match(text, line.start(1))) and _opens_body(text, word.end()):
+        elif (word := _SHOUTED.match(text, line.start(1))) and _opens_body(text, word.end()) and _after_break(text, at):
             yield at, word.end(), headers[_key(word[0])]
+
+
+def _near_header(key: str, headers: dict[str, str]) -> str | None:
+    """The section of a misspelt header, or of one like "Clinical information, question, justification"."""
+    first, comma, _ = key.partition(" , ")
+    return "indication" if comma and headers.get(first) == "indication" else headers.get(_misspelt(key))
 
 
 def _stands_alone(text: str, at: int, label: str, mark: str) -> bool:
     """Whether a header word without a colon is a header, and not the tail of a wrapped sentence."""
+    return _after_break(text, at) or (label[0].isupper() and mark != "." and not label.isupper())
+
+
+def _after_break(text: str, at: int) -> bool:
+    """Whether the line before the one at `at` is finished, or would not run on into capitals."""
     before = text[max(at - 100, 0) : at].rstrip(" \t\r\xa0")[:-1].rstrip(" \t\r\xa0")
-    after_break = not before or before[-1] in "\n.:?!)"
-    if label.isupper() and not before[-20:].isupper():
+    if not before or before[-1] in "\n.:?!)":
         return True
-    return after_break or (label[0].isupper() and mark != "." and not label.isupper())
+    last = before.rsplit(None, 1)[-1]
+    return text[at : at + 8].isupper() and not (last.isupper() and last.lower() in WORDS["dangling"])
 
 
 def _opens_body(text: str, at: int) -> bool:
     """Whether a capitalised header word is followed by a body, as in "FINDINGS The lungs are clear"."""
     following = text[at : at + 40].split()
-    goes_on = ("OF", "ARE", "IS", "WERE", "WAS", "WITH", "TO", "AS", "MAY", "IN", "ON", "CONSISTENT", "COMPATIBLE")
+    goes_on = (
+        "OF",
+        "FOR",
+        "ARE",
+        "IS",
+        "WERE",
+        "WAS",
+        "WITH",
+        "TO",
+        "AS",
+        "MAY",
+        "IN",
+        "ON",
+        "CONSISTENT",
+        "COMPATIBLE",
+    )
     return following[0] not in goes_on and not following[0].startswith(("SUGGEST", "CONCERN", "SUSPIC", "DISCUSS"))
 
 
@@ -128,7 +162,7 @@ def _inline_headers(text: str, headers: dict[str, str]) -> Iterator[_Header]:
                 if name := headers.get(_key(label)):
                     before = text[max(word.start() - 8, 0) : word.start()].rstrip(" *\t\xa0")
                     shouted = label.isupper() and not before.isupper()
-                    main = label[0].isupper() and _key(label).rpartition(" ")[2] in _MAIN_STEMS
+                    main = label[0].isupper() and (_key(label) in _MAIN_STEMS or " " in label)
                     if before.endswith((".", "?", "!", ";", "|", ":")) or shouted or main:
                         body = _AFTER_COLON.match(text, colon).end()  # type: ignore[union-attr]
                         at = word.start() - 2 * text.endswith("**", 0, word.start())
@@ -137,7 +171,7 @@ def _inline_headers(text: str, headers: dict[str, str]) -> Iterator[_Header]:
     for word in _SHOUTED.finditer(text):
         if text.endswith((". ", ".  "), 0, word.start()) and _opens_body(text, word.end()):
             yield word.start(), word.end(), headers[_key(word[0])]
-    if "igned" in text or "IGNED" in text or "Dictated" in text:
+    if "Electronically" in text or "Signed" in text or "IGNED" in text or "Dictated" in text:
         for footer in _INLINE_FOOTER.finditer(text):
             yield footer.start(), footer.start(), "signature"
 

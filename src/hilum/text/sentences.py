@@ -15,10 +15,10 @@ MAX_SENTENCE = 1500
 _TOO_LONG = f"A sentence of over {MAX_SENTENCE} characters was read in parts; cues do not reach across them."
 _PART = re.compile(rf"(?s)\S(?:.{{0,{MAX_SENTENCE - 1}}}(?<=\S)(?!\S)|\S{{0,{MAX_SENTENCE - 1}}})")
 _LEAD = re.compile(rf"(?:[\s\ufeff]|[.!](?!\d))*+(?:{MARKER}\s*){{0,2}}")
-_PLAIN = re.compile(r" ?([A-Z][A-Za-z ,;/'-]{0,300} ([A-Za-z]+)\.)(?= [A-Z]|\Z)")
+_PLAIN = re.compile(r" ?([A-Z][a-z ,;/'-]{0,300} ([a-z]+)\.)(?= [A-Z]|\Z)")
 """Most sentences: words alone, then a full stop and a capital."""
 _ABBREVIATED = WORDS["never_last"] | WORDS["abbreviations"]
-_NEXT_FIELD = re.compile(r"(?<=[a-z]) +(?=[A-Z][A-Za-z]+(?:[ /][A-Za-z]+){0,2}:)")
+_NEXT_FIELD = re.compile(r"(?<=[a-z]) +(?=(?![IVX]+:)[A-Z][A-Za-z]+(?:[ /][A-Za-z]+){0,2}:)")
 
 
 class Sentence(Struct, frozen=True, gc=False):

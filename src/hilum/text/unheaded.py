@@ -1,41 +1,58 @@
 """Text without a header of its own: a title, or findings that simply follow the history or the technique."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from hilum.records import Section
 
 _OBSERVATION = re.compile(
-    r"(?i)\b(?:there (?:is|are|has been)|(?:is|are|appears?|remains?)\s+(?:\w+\s+){0,2}?(?:clear|normal|unremarkable|seen|"
-    r"noted|present|identified|enlarged|stable|unchanged|intact|demonstrated|evident|within normal|in place)|"
+    r"(?i)\b(?:there (?:is|are|has been)(?! (?:a )?(?:clinical|concern|history))|"
+    r"(?:is|are|appears?|remains?)\s+(?:\w+\s+){0,2}?(?:clear|normal|unremarkable|seen|noted|present|identified|"
+    r"enlarged|stable|unchanged|intact|demonstrated|evident|within|in place|patent|dilated|observed|visible)|"
     r"no (?:\w+ ){0,2}?(?:evidence|acute|focal|pleural|effusion|pneumothorax|consolidation|fracture|abnormalit\w+)|"
     r"(?:shows?|demonstrates?|reveals?|terminates?|projects?)\b|normal (?:heart|cardi\w+|chest|study)|"
-    r"(?:clear|normal) lungs|lungs? (?:\w+ )?clear|heart size)"
+    r"(?:clear|normal) lungs|lungs? (?:\w+ )?clear|heart size|as compared to|in comparison (?:to|with))"
+)
+_TECHNICAL = re.compile(
+    r"(?i)\b(?:obtained|performed|acquired|acquisition|contrast|sequences?|axial|coronal|sagittal|dose|dlp|protocol|"
+    r"re(?:construct|format)\w+|administ\w+|inject\w+|slices?|weighted|ml|mgy|mbq|mci|glucose|consent|procedure)\b"
 )
 _ABOUT_THE_EXAM = re.compile(
-    r"(?i)\b(?:none|n/?a|prior|previous|compar\w+|available|dated?|views?|radiographs?|films?|x-?rays?|xr|cxr|ct|mri?|pet|"
-    r"ultrasound|scan\w*|stud(?:y|ies)|exam\w*|imag\w+|obtained|performed|acquired|acquisition|contrast|sequences?|"
-    r"axial|coronal|sagittal|ap|pa|lateral|frontal|portable|supine|erect|upright|dose|dlp|protocol|technique|report|"
-    r"re(?:construct|format)\w+|administ\w+|inject\w+|patient|motion|artifacts?|limited|slices?|weighted|xxxx|ml|mgy|"
-    r"mbq|mci|glucose|consent|correlat\w+)\b|\d[/:.-]\d|___"
+    rf"{_TECHNICAL.pattern}|\d[/:.-]\d|___|\b(?:none|n/?a|prior|previous|compar\w+|available|dated?|views?|films?|"
+    r"radiographs?|x-?rays?|xr|cxr|ct|mri?|pet|ultrasound|scan\w*|stud(?:y|ies)|exam\w*|imag\w+|ap|pa|lateral|frontal|"
+    r"portable|supine|erect|upright|technique|report|patient|motion|artifacts?|limited|xxxx|correlat\w+)\b"
 )
-_BREAK = re.compile(r"(?<=[a-z\d)_][.?!])\s+|(?<=[A-Z]{2}[.?!])\s+|[ \t]*[\r\n]\s*")
+_HOW_IT_WAS_DONE = re.compile(r"(?i)(?:the )?(?:exam\w*|study|scan) (?:was )?(?:performed|conducted|acquired)")
+_MODALITY = re.compile(r"(?i)\b(?:ct|mri?|pet|xr|cxr|x-?ray|radiographs?|ultrasound|scan|views?|pa|ap|report)\b")
+_STATEMENT = re.compile(
+    r"(?i)\b(?:no|normal|is|are|showing|with(?! (?:and|contrast|iv\b|intravenous))|the$)\b|[.:] +\w"
+)
+_BREAK = re.compile(r"(?:(?<=[a-z\d)_][.?!])|(?<=[A-Z]{2}[.?!]))\s+|[\r\n]\s*")
 _SUBHEADING = re.compile(r"[A-Z][\w ,/&()-]{2,60}:")
-_BEFORE_FINDINGS = ("exam", "indication", "comparison", "technique", "administrative")
+_NEXT_PAGE = re.compile(r"(?i)page (\d+) of (?!\1\b)\d+[^\n]*\n\s*")
+_FRONT_MATTER = ("exam", "indication", "comparison", "technique", "administrative")
 
 
 def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
-    """Name the opening stretch, which comes with the name "", and free findings that another section swallowed."""
+    """Name the opening stretch, which comes with the name "", and free observations that another section swallowed."""
     names = [section.name for section in sections]
-    has_findings = "findings" in names
-    if names[:1] == [""]:
-        sections = [*_opening(text, sections[0], names[1:]), *sections[1:]]
-    placed = []
-    for index, section in enumerate(sections):
-        following = sections[index + 1].name if index + 1 < len(sections) else ""
-        interrupts = index > 0 and sections[index - 1].name == "findings"
-        closes_front_matter = not has_findings and following not in _BEFORE_FINDINGS
-        if section.name in _BEFORE_FINDINGS and (interrupts or closes_front_matter):
-            last_chance = not has_findings and "impression" not in names and "" not in names
+    findings_at = names.index("findings") if "findings" in names else -1
+    placed: list[Section] = []
+    for index, (section, following) in enumerate(zip(sections, [*names[1:], ""], strict=False)):
+        name, previous = section.name, placed[-1].name if placed else ""
+        if name == "":
+            placed += _opening(text, section, names[1:])
+        elif name in ("diagnosis", "comment"):
+            # Ahead of the findings, these belong to the order.
+            usual = "impression" if name == "diagnosis" else name
+            ordered = index < findings_at and "impression" not in names[:index]
+            placed.append(Section("indication" if ordered else usual, section.start, section.end))
+        elif name == "signature":
+            resumed = previous if previous in ("impression", "addendum") else "findings"
+            placed += _split(text, section, _after_signature(text, section), resumed)
+        elif name in _FRONT_MATTER and (previous == "findings" or (findings_at < 0 and following not in _FRONT_MATTER)):
+            last_chance = findings_at < 0 and "impression" not in names and previous != "findings"
             placed += _split(text, section, _findings_start(text, section, last_chance))
         else:
             placed.append(section)
@@ -45,26 +62,34 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
 def _opening(text: str, section: Section, later: list[str]) -> list[Section]:
     """A title, findings, or a title and then findings."""
     start, end = section.start, section.end
-    if "findings" in later or not set(later).isdisjoint(_BEFORE_FINDINGS):
-        observes = _OBSERVATION.search(text, start, end)
-        if not observes and (_ABOUT_THE_EXAM.search(text, start, end) or text[end - 1] != "."):
-            return [Section("exam", start, end)]
-    first = text.find("\n", start, min(start + 100, end))
-    title = text[start:first].rstrip() if first > 0 else ""
-    if title and _is_title(title):
-        return _split(text, Section("exam", start, end), end - len(text[first:end].lstrip()))
+    precedes_front_matter = "findings" in later or not set(later).isdisjoint(_FRONT_MATTER)
+    is_label = text[end - 1] != "." or _ABOUT_THE_EXAM.search(text, start, end)
+    if precedes_front_matter and is_label and not _OBSERVATION.search(text, start, end):
+        return [Section("exam", start, end)]
+    line_end = text.find("\n", start, min(start + 100, end))
+    if line_end > 0 and _is_title(text[start:line_end].rstrip()):
+        return _split(text, Section("exam", start, end), end - len(text[line_end:end].lstrip()))
     return [Section("findings", start, end)]
 
 
-_MODALITY = re.compile(r"(?i)\b(?:ct|mri?|pet|xr|cxr|x-?ray|radiographs?|ultrasound|scan|views?|pa|ap|report)\b")
-_STATEMENT = re.compile(
-    r"(?i)\b(?:no|normal|is|are|showing|with(?! (?:and|contrast|iv\b|intravenous))|the$)\b|[.:] +\w"
-)
-
-
 def _is_title(line: str) -> bool:
-    capitalised = line.isupper() or len(line.split()) <= 7
-    return capitalised and bool(_MODALITY.search(line)) and not (_STATEMENT.search(line) or _OBSERVATION.search(line))
+    is_brief = line.isupper() or len(line.split()) <= 7
+    return is_brief and bool(_MODALITY.search(line)) and not (_STATEMENT.search(line) or _OBSERVATION.search(line))
+
+
+def _stretches(text: str, section: Section) -> Iterator[tuple[int, int, int]]:
+    """Each line or sentence after the section's first: its start, its end, and the line breaks before it."""
+    gaps = [*(gap.span() for gap in _BREAK.finditer(text, section.start, section.end)), (section.end, section.end)]
+    for (gap_start, start), (end, _) in pairwise(gaps):
+        yield start, end, text.count("\n", gap_start, start) or text.count("\r", gap_start, start)
+
+
+def _after_signature(text: str, section: Section) -> int:
+    """Where the report goes on after a page's footer or a name at its top, or the section's end."""
+    if page := _NEXT_PAGE.search(text, section.start, section.end):
+        return page.end()
+    lines = ((start, end) for start, end, breaks in _stretches(text, section) if breaks)
+    return next((start for start, end in lines if _OBSERVATION.search(text, start, end)), section.end)
 
 
 def _findings_start(text: str, section: Section, last_chance: bool) -> int:
@@ -72,28 +97,31 @@ def _findings_start(text: str, section: Section, last_chance: bool) -> int:
 
     With `last_chance`, the report has no other observations, so a new line is more likely to hold them.
     """
-    breaks = list(_BREAK.finditer(text, section.start, section.end))
-    for index, gap in enumerate(breaks):
-        start = gap.end()
-        end = breaks[index + 1].start() if index + 1 < len(breaks) else section.end
-        new_line, new_paragraph = "\n" in gap[0], gap[0].count("\n") > 1
-        if text[start].islower() and not new_paragraph:
-            continue
-        observes = _OBSERVATION.search(text, start, end)
+    stretches = [(a, b, breaks) for a, b, breaks in _stretches(text, section) if breaks > 1 or not text[a].islower()]
+    observations = [start for start, end, _ in stretches if _OBSERVATION.search(text, start, end)]
+    for start, end, breaks in stretches:
+        observes = start in observations[:1]
         if section.name == "indication":
-            opens = new_paragraph or (new_line and (observes or _SUBHEADING.match(text, start, end)))
-            if opens or (last_chance and observes) or (last_chance and new_line and text[gap.start() - 1] in ".?"):
-                return start
-        elif not _ABOUT_THE_EXAM.search(text, start, end):
-            if observes or new_paragraph or section.name == "comparison" or (new_line and last_chance):
-                return start
-        elif observes and (new_paragraph or "compar" not in text[start:end].lower()):
+            closed = text[max(start - 8, 0) : start].rstrip().endswith((".", "?"))
+            opens = (
+                breaks > 1
+                or (observes and (breaks or last_chance or len(observations) > 1))
+                or (breaks and ((last_chance and closed) or _SUBHEADING.match(text, start, end)))
+                or (observations and _HOW_IT_WAS_DONE.match(text, start, end))
+            )
+        elif breaks > 1:
+            opens = section.name != "technique" or start in observations[:3] or not _TECHNICAL.search(text, start, end)
+        elif _ABOUT_THE_EXAM.search(text, start, end):
+            opens = start in observations[:3] and (breaks or last_chance)
+        else:
+            opens = observes or section.name == "comparison" or (breaks and last_chance)
+        if opens:
             return start
     return section.end
 
 
-def _split(text: str, section: Section, at: int) -> list[Section]:
+def _split(text: str, section: Section, at: int, name: str = "findings") -> list[Section]:
     if at == section.end:
         return [section]
     end = section.start + len(text[section.start : at].rstrip())
-    return [Section(section.name, section.start, end), Section("findings", at, section.end)]
+    return [Section(section.name, section.start, end), Section(name, at, section.end)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hilum.records import Assertion, Span
 from hilum.tasks.labels.pairs import Pairing
-from hilum.tasks.labels.places import Where, where_is
+from hilum.tasks.labels.places import where_is
 from hilum.tasks.labels.terms import LabelTerms, Term
 from hilum.text.assertion import Verdict, assess
 from hilum.text.parse import Parse
@@ -15,13 +15,13 @@ _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
 
 
 class Mention(NamedTuple):
-    """Spans count from the start of the sentence. `where` is "chest", or "unknown" if only the rest of the report can tell."""
+    """Spans count from the start of the sentence. Unless `in_chest`, only the rest of the report can tell."""
 
     label: str
     assertion: Assertion
     span: Span
     cue: Span | None
-    where: Where
+    in_chest: bool
 
 
 class _Candidate(NamedTuple):
@@ -55,6 +55,7 @@ def find_mentions(parse: Parse, terms: LabelTerms) -> list[Mention]:
 def _mentions(
     parse: Parse, candidates: list[_Candidate], verdicts: dict[tuple[int, int], Verdict], terms: LabelTerms
 ) -> Iterator[Mention]:
+    names_chest_finding = any(term.role == "phrases" and term.label not in terms.harmless for *_, term in candidates)
     for asked, span, term in candidates:
         assertion, cue = verdicts[asked].assertion, verdicts[asked].cue
         if assertion is None or _is_cancelled(parse.words, span, terms.unless[term.label]):
@@ -67,7 +68,13 @@ def _mentions(
             assertion, cue = "possible", asked
         where = where_is(parse, span, term, terms) if term.role in _PLACED else "chest"
         if where != "elsewhere":
-            yield Mention(term.label, assertion, parse.span(*span), cue and parse.span(*cue), where)
+            yield Mention(
+                term.label,
+                assertion,
+                parse.span(*span),
+                cue and parse.span(*cue),
+                where == "chest" or names_chest_finding,
+            )
 
 
 def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Candidate]:

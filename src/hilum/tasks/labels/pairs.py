@@ -7,6 +7,7 @@ from hilum.terminology.lexicon import Match
 
 _LIST_WORDS = frozenset((",", "and", "or", "with", "/"))
 _COPULAS = frozenset(("is", "are", "appear", "remain", "look", "seem", "was", "were"))
+_SUBJECT_GOES_ON = _LIST_WORDS | {"at", "in", "along", "throughout", "size", "silhouette", "contour"}
 _NOT_IN_A_SUBJECT = frozenset(("with", "but", ";", "there", "no"))
 
 
@@ -15,6 +16,7 @@ class Pairing:
 
     def __init__(self, words: list[str], matches: Sequence[Match[tuple[Term, ...]]], terms: LabelTerms) -> None:
         self.words, self.matches, self.glue = words, matches, terms.glue
+        self.aside = range(0)
         self.sites = {
             index for first, stop, meanings in matches for term in meanings if term.role == "site"
             for index in range(first, stop)
@@ -24,25 +26,24 @@ class Pairing:
         """The qualifier of the site `matches[at]`: the one after it, else the one before."""
         first, stop, _ = self.matches[at]
         before = _first_qualifier(reversed(self.matches[:at]), site)
-        after = _first_qualifier(self.matches[self._after_aside(at) :], site)
+        self.aside = _aside(self.words, stop)
+        after = _first_qualifier((match for match in self.matches[at + 1 :] if match[0] not in self.aside), site)
         if before and not self._precedes(before, first):
             before = None
         if after and self._follows(after, stop) and not (before and "," in self.words[stop : after[0]]):
             return after
         return before
 
-    def _after_aside(self, at: int) -> int:
-        """The first match after the site and any aside, as in "the heart, which was normal before, is enlarged"."""
-        stop = self.matches[at][1]
-        if self.words[stop : stop + 2] != [",", "which"] or "," not in self.words[stop + 1 :]:
-            return at + 1
-        end = self.words.index(",", stop + 1)
-        return next((index for index, match in enumerate(self.matches) if match[0] > end), at + 1)
-
     def _only_glue(self, start: int, end: int) -> bool:
         for index in range(start, min(end, len(self.words))):
             word = self.words[index]
-            if not (word in self.glue or index in self.sites or word.endswith("ly") or word[0].isdigit()):
+            if not (
+                word in self.glue
+                or index in self.sites
+                or index in self.aside
+                or word.endswith("ly")
+                or word[0].isdigit()
+            ):
                 return False
         return True
 
@@ -53,31 +54,36 @@ class Pairing:
         is_predicate = gap[:1] in ([","], ["and"], ["but"]) and first > 0 and self.words[first - 1] not in (",", ":")
         if is_predicate and (first - 1 in self.sites or not _COPULAS.isdisjoint(self.words[:first])):
             return False
-        return self._only_glue(stop, site_first) and _COPULAS.isdisjoint(gap) and "without" not in gap
+        is_placed = _COPULAS.isdisjoint(gap) or not {"in", "within", "of", "occupy"}.isdisjoint(gap)
+        return is_placed and self._only_glue(stop, site_first)
 
     def _follows(self, qualifier: Match[Term], site_stop: int) -> bool:
         """As in "the heart and lungs are normal", and not "the heart is stable, large effusion"."""
         words, (first, stop, _) = self.words, qualifier
-        verbs = [index for index in range(site_stop, first) if words[index] in _COPULAS]
+        verbs = [index for index in range(site_stop, first) if words[index] in _COPULAS and index not in self.aside]
         start = site_stop
         if verbs:
-            verb = verbs[-1] if words[site_stop : site_stop + 2] == [",", "which"] else verbs[0]
+            verb = verbs[0]
             if not self.sites.isdisjoint(range(verb, first)):
                 return False
-            joined = words[site_stop] in _LIST_WORDS or words[site_stop] in (
-                "at",
-                "in",
-                "size",
-                "silhouette",
-                "contour",
-            )
-            if joined and _NOT_IN_A_SUBJECT.isdisjoint(words[site_stop:verb]):
+            if words[site_stop] in _SUBJECT_GOES_ON and _NOT_IN_A_SUBJECT.isdisjoint(words[site_stop:verb]):
                 start = verb
+            if words[verbs[-1] - 1] == "but":
+                start = verbs[-1]  # "the heart is displaced but is normal in size"
         if not self._only_glue(start, first):
             return False
         if _LIST_WORDS.isdisjoint(words[start:first]) or stop == len(words) or words[stop] in ("in", "for", ",", "and"):
             return True
         return stop not in self.sites and self._only_glue(stop, stop + 3)
+
+
+def _aside(words: list[str], site_stop: int) -> range:
+    """A remark between commas just after a site: "the heart, allowing for technique, is enlarged"."""
+    commas = [index for index in range(site_stop, len(words)) if words[index] == ","][:2]
+    if len(commas) < 2 or commas[0] > site_stop + 2:
+        return range(0)
+    has_verb = not _COPULAS.isdisjoint([words[commas[0] - 1], *words[commas[1] + 1 : commas[1] + 2]])
+    return range(commas[0], commas[1] + 1) if has_verb else range(0)
 
 
 def _first_qualifier(matches: Iterable[Match[tuple[Term, ...]]], site: Term) -> Match[Term] | None:

@@ -19,6 +19,7 @@ _BESIDE_THE_HEART = frozenset(
     ("hilum", "hilar", "perihilar", "suprahilar", "infrahilar", "retrocardiac", "paracardiac")
 )
 _SEEN_ON_A_CHEST_FILM = ("chest", "spine", "limb")
+_SIDES = frozenset(("left", "right", "bilateral", "sided", "basal"))
 _LOOK_BACK = 3
 
 
@@ -30,6 +31,12 @@ def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTer
     own = _modifiers(words, found, first) or _complement(words, found, stop, terms) or _subject(words, found, first)
     if term.role == "anywhere":
         return "elsewhere" if own and all(_is_in(senses[0], outside) for _, _, senses in own) else "chest"
+    if (
+        not own
+        and not terms.rivals[term.label].isdisjoint(words)
+        and _SIDES.isdisjoint(words[max(first - 2, 0) : first])
+    ):
+        return "chest" if "pleural" in words else "elsewhere"
     verdicts = {_judge(words, match, outside) for match in own}
     if verdicts <= {"unknown"}:
         in_view = [m for m in found if terms.projections.isdisjoint(words[max(m[0] - 6, 0) : m[0]])]

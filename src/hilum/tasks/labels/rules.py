@@ -15,7 +15,7 @@ from hilum.text.parse import Parse
 NO_FINDING = "No Finding"
 
 _RANK = {"absent": 0, "possible": 1, "present": 2}
-_WHOLE_BODY = ("Fracture", "Support Devices")
+_DEVICES = "Support Devices"
 _UNRECOGNISED = "Nothing in the report was recognised as normal or abnormal, so it has no labels."
 
 
@@ -37,10 +37,10 @@ def document_evidence(document: Document) -> list[Evidence]:
         mentions: list[Mention] | None = sentence.parse.memo.get(terms)
         if mentions is None:
             mentions = sentence.parse.memo[terms] = find_mentions(sentence.parse, terms)
-        for label, assertion, span, cue, where in mentions:
-            if where == "unknown" and not is_about_chest(document, index):
+        for label, assertion, span, cue, in_chest in mentions:
+            if not in_chest and not is_about_chest(document, index):
                 continue
-            if label in _WHOLE_BODY and "chest" not in (document.exam.stated or ("chest",)):
+            if label == _DEVICES and "chest" not in (document.exam.stated or ("chest",)):
                 continue
             at = sentence.start
             mention = Span(at + span.start, at + span.end, span.text)

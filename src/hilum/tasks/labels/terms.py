@@ -32,11 +32,13 @@ class LabelTerms:
         self.outside: dict[str, set[str]] = {}
         """The anatomy parents and "Parent/Child" pairs in which a class's ambiguous words mean something else."""
         self.unless: dict[str, set[str]] = {}
+        self.rivals: dict[str, set[str]] = {}
         self._meanings: dict[str, tuple[Term, ...]] = {}
         pairs = 0
         for label in vocabulary.classes:
             self.outside.setdefault(label.name, set()).update(expand(label.outside))
             self.unless.setdefault(label.name, set()).update(stems(" ".join(expand(label.unless))))
+            self.rivals.setdefault(label.name, set()).update(stems(" ".join(expand(label.rivals))))
             for role in _SINGLE:
                 self._add(getattr(label, role), Term(label.name, role))
             for pair in label.pairs:
