@@ -37,7 +37,7 @@ class Links(Struct, gc=False):
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
     """The links of each trigger, of which there is at least one."""
     words = parse.words
-    links = [_leading(words, trigger, sites, last) for last, trigger in pairwise([None, *triggers]) if trigger]
+    links = [_leading(parse, trigger, sites, last) for last, trigger in pairwise([None, *triggers]) if trigger]
     if sites and not grammar().exams.isdisjoint(words):
         sites = _without_exams(words, sites)
     subject = _subject(words, [site for site in sites if site.stop <= links[0].start])
@@ -55,12 +55,15 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
     return links
 
 
-def _leading(words: Sequence[str], trigger: Trigger, sites: Sequence[Site], last: Trigger | None) -> Links:
+def _leading(parse: Parse, trigger: Trigger, sites: Sequence[Site], last: Trigger | None) -> Links:
     """The trigger's noun phrase, with the list of places that may open it: "hilar or mediastinal adenopathy"."""
     if trigger.is_adjective:
         return Links(trigger, trigger.first, trigger.stop)
-    floor = last.stop if last else 0
+    words, floor = parse.words, last.stop if last else 0
     start = phrase_start(words, trigger.first, floor)
+    for first, stop, _ in reversed(parse.find(grammar().characteristics)):
+        if stop + 1 == start and first >= floor and words[stop] in grammar().joints:
+            start = phrase_start(words, first, floor)  # "two spiculated, solid nodules"
     before: list[Site] = []
     for site in reversed(sites):
         if not floor <= site.first < trigger.first:

@@ -98,7 +98,7 @@ def find_count(parse: Parse, link: Links) -> Words | None:
     is_plural = parse.tokens[trigger.stop - 1][-1] in "si" and parse.tokens[trigger.stop - 1] != words[trigger.stop - 1]
     if not (is_plural and words[start].isdigit() and len(words[start]) < 3):
         return None
-    claimed = [*find_measurements(parse), *link.before]
+    claimed: list[Measurement | Site] = [*find_measurements(parse), *link.before]
     return None if any(other.first <= start < other.stop for other in claimed) else (start, start + 1)
 
 
@@ -106,12 +106,9 @@ def find_characteristics(parse: Parse, link: Links) -> list[Words]:
     """The describing words in the trigger's noun phrase, and those after it that describe no place."""
     words, rules, trigger = parse.words, grammar(), link.trigger
     found: list[Words] = []
-    start = link.start
-    for first, stop, is_one in reversed(parse.find(rules.characteristics)):
-        if stop + 1 == start and words[stop] in rules.joints:
-            start = first  # "spiculated, solid nodule"
-        leads = start <= first and stop <= trigger.first
+    for first, stop, is_one in parse.find(rules.characteristics):
+        leads = link.start <= first and stop <= trigger.first
         follows = trigger.stop <= first and stop <= link.end and word_before(words, first) not in rules.locatives
         if is_one and (leads or follows) and words[first - 1] not in ("not", "non"):
-            found.insert(0, (first, stop))
+            found.append((first, stop))
     return found

@@ -97,7 +97,7 @@ def to_finding(
             category = category_in_report(site, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
     assertion: Assertion = verdict.assertion or ("present" if verdict.status == "history" else "possible")
-    trend = reading.trend if assertion != "absent" and reading.trend != "disappear" else None
+    trend: Trend | None = reading.trend if assertion != "absent" and reading.trend != "disappear" else None
     if verdict.status == "resolved":
         assertion, trend = ("present", None) if kind == "Indication" else ("absent", "disappear")
     return Finding(

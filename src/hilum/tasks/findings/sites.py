@@ -164,10 +164,8 @@ def _joined(words: Sequence[str], last: Site, site: Site) -> Senses | None:
         return _compound(last, site)
     if between in (["of"], ["of", "the"]):
         return _part_of(words, last, site)
-    if len(between) == 1 and last.shares_category(site):
-        one_noun = between == ["and"] and site.stop - site.first > 1 and last.is_adjective and not site.is_adjective
-        if one_noun or between[0] in ("/", "to", "over"):
-            return narrow(site.senses, last.senses)
+    if between in (["/"], ["to"], ["over"]) and last.shares_category(site):
+        return narrow(site.senses, last.senses)
     return None
 
 

@@ -73,7 +73,11 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
     if not nodes:
         return terms
     words, rules = parse.words, grammar()
-    others = [term for term in terms if term.condition.role != "node" and words[term.first] not in rules.diseased]
+    others = [
+        term
+        for term in terms
+        if term.condition.role != "node" and words[term.first] not in rules.diseased | rules.harmless
+    ]
     kept, spent = [], set()
     for node in nodes:
         low = max((term.stop for term in others + nodes if term.stop <= node.first), default=0)
@@ -87,6 +91,7 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
         if signs or (measured and rules.harmless.isdisjoint(words[low:high])):
             kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if signs and signs[0] > node.first else node)
             spent.update(signs)
+        spent.update(at for at in range(low, high) if words[at] in rules.harmless)
     kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
     return sorted(kept, key=lambda term: term.first)
 

@@ -1,0 +1,208 @@
+"""One marked-up sentence a rule. `[word|...]` is a trigger, with what the table at hand says of it."""
+
+import re
+
+import pytest
+
+import hilum
+
+MARK = re.compile(r"\[([^\]|]+)\|[^\]]*\]")
+
+
+def marked(example, note):
+    """The example's own text, marked up from its findings."""
+    text = MARK.sub(r"\1", example)
+    for finding in reversed(hilum.analyze(text, "findings").findings):
+        start, end = finding.trigger.start, finding.trigger.end
+        text = f"{text[:start]}[{text[start:end]}|{note(finding)}]{text[end:]}"
+    return text
+
+
+def type_and_assertion(finding):
+    return finding.type[0] + {"present": "", "absent": "-", "possible": "?"}[finding.assertion]
+
+
+def short(place):
+    return place.parent if place.child == "Undetermined" else place.child
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "There is a right upper lobe [nodule|L] and a small pleural [effusion|M].",
+        "No [fracture|M-] or [dislocation|M-].",
+        "A [nodule|L], likely a [granuloma|L?].",
+        "The heart is [enlarged|M] and the aorta is [tortuous|M].",
+        "The bile ducts are not [dilated|M-].",
+        "A calcified, irregular left lung [nodule|L].",
+        "The [nodule|L] is calcified.",
+        "[Enlarged|M] pituitary and suprasellar [cyst|L].",
+        "A [mass|L] [compresses|M] the left main bronchus.",
+        "No [abscess|L-] formation.",
+        "Two foci of [calcification|M] in the pancreas.",
+        "[Hepatocellular carcinoma|L] (HCC).",
+        "Acute [epiploitis|M] beside a [fibrothecoma|L], and [adrenomegaly|M].",
+        "The stoma and the anastomosis are unremarkable.",
+        "The cerebrospinal fluid spaces are normal.",
+        "Pulmonary [oedema|M] and a subdural [haematoma|L].",
+        "The spleen shows homogeneous enhancement.",
+        "Abnormal leptomeningeal [enhancement|L].",
+        "Physiological uptake in the brain, and intense [uptake|M] in the sternum.",
+        "The gallbladder is normally distended.",
+        "The peripheral zone is diffusely [hypointense|M].",
+        "The [mass|L] is hypointense and heterogeneous.",
+        "White matter [changes|M].",
+        "Enlarged mediastinal [lymph nodes|L].",
+        "The axillary [lymph nodes|L-] are not enlarged.",
+        "A few prominent mesenteric lymph nodes.",
+        "An aortocaval [node|L] measures 21 mm.",
+        "Mediastinal lymph node [metastases|L].",
+        "A right chest tube and sternotomy wires.",
+        "Recommend CT to exclude a mass.",
+        "No pain under the probe.",
+        "CT in a patient with [lymphoma|I] shows splenic [lesions|L].",
+        "History of breast [cancer|I].",
+        "INDICATION: [Cough|I] and [fever|I]. Rule out [pneumonia|I?].\nFINDINGS: Clear lungs.",
+        "INDICATION: [Adenoma|I], removed in 2019.\nFINDINGS: Normal sella.",
+        "TECHNIQUE: Stone protocol with low dose for calculi.\nFINDINGS: No [calculi|M-].",
+        "FINDINGS: Small [pneumothorax|M].\nIMPRESSION: [Pneumothorax|M].",
+    ],
+)
+def test_triggers(example):
+    assert marked(example, type_and_assertion) == example
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "A [nodule|left thyroid lobe=Thyroid] in the left thyroid lobe.",
+        "Pleural and pericardial [effusions|Pleural=Pleural Membrane; pericardial=Pericardial Sac].",
+        "No pleural [effusion|pleural=Pleural Membrane], [consolidation|] or [pneumothorax|].",
+        "No hepatic [cysts|hepatic=Liver] or [masses|hepatic=Liver].",
+        "[Thickening|sigmoid colon=Large Intestine] and [dilation|sigmoid colon=Large Intestine] of the sigmoid colon.",
+        "[Thickening|colon=Large Intestine] of the colon and mesenteric [stranding|mesenteric=Mesentery].",
+        "[Thrombosis|splenic=Venous; renal veins=Venous] of the splenic and renal veins.",
+        "No [dilation|small=Small Intestine; large bowel=Large Intestine] of the small or large bowel.",
+        "[Opacities|upper and lower lobes=Lung] in the upper and lower lobes.",
+        "A [cyst|upper pole of the right kidney=Kidney] in the upper pole of the right kidney.",
+        "A lung [nodule|left lower lobe=Lung] in the left lower lobe.",
+        "A [lesion|segment VII=Liver] in segment VII, likely a [hemangioma|segment VII=Liver].",
+        "A [mass|pancreatic head=Pancreas] in the pancreatic head, abutting the portal vein.",
+        "A [mass|liver=Liver] in the liver and [ascites|].",
+        "The liver is [enlarged|liver=Liver], measuring 19 cm along the right renal axis.",
+        "The gallbladder is thin-walled, without [stones|gallbladder=Gallbladder].",
+        "The heart is normal and the lungs show no [nodules|lungs=Lung].",
+        "No [fracture|], and the heart is normal.",
+        "Spleen: two [cysts|Spleen=Spleen]. Small [calcification|].",
+        "L4-L5: Disc [bulge|L4-L5=Spine Lumbar; Disc=Spine Lumbar].",
+        "CT of the chest and abdomen shows a [mass|].",
+        "A soft tissue [mass|left groin=Pelvis] in the left groin.",
+        "[Hepatomegaly|].",
+        "Enlarged para-aortic and inguinal [nodes|para-aortic=Retroperitoneal; inguinal=Pelvis].",
+        "Cervical [lymphadenopathy|Cervical=Neck].",
+        "Cervical [spondylosis|Cervical=Spine Cervical].",
+        "Pulmonary [embolism|Pulmonary=Pulmonary Artery] and pulmonary [edema|pulmonary=Lung].",
+        "Left frontal [fracture|Left frontal=Bone and or Joint].",
+        "A perimediastinal [hematoma|perimediastinal=Mediastinal].",
+        "[Free fluid|pelvis=Pelvis] in the pelvis, near the kidney.",
+        "Liver:\nHomogeneous. A [cyst|left lobe=Liver] in the left lobe.",
+        "Thyroid:\nHomogeneous. A [cyst|left lobe=Thyroid] in the left lobe.",
+        "EXAM: MRI pelvis\nFINDINGS: A cervical [mass|cervical=Uterus].",
+        "EXAM: MRI cervical spine\nFINDINGS: Foraminal [stenosis|Foraminal=Spine Cervical].",
+        "EXAM: MRI brain\nFINDINGS: A [lesion|right zona incerta=Brain] in the right zona incerta.",
+    ],
+)
+def test_anatomy(example):
+    assert marked(example, lambda f: "; ".join(f"{place.text}={short(place)}" for place in f.anatomy)) == example
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "[Hepatomegaly|Liver] and [ascites|Peritoneal Sac].",
+        "[Gallstones|Gallbladder], and a [stone|] in the ureter.",
+        "EXAM: Chest radiograph\nFINDINGS: No [effusion|Pleural Membrane].",
+        "EXAM: Knee radiograph\nFINDINGS: No [effusion|Bone and or Joint].",
+        "Pancreas: Normal size. No focal [lesion|Pancreas].",
+        "EXAM: MRI lumbar spine\nFINDINGS: Mild [spondylosis|Spine Lumbar].",
+    ],
+)
+def test_implied_anatomy(example):
+    assert marked(example, lambda f: short(f.implied_anatomy) if f.implied_anatomy else "") == example
+
+
+def measures(finding):
+    sizes = ["x".join(f"{mm:g}" for mm in size.mm) if size else None for size in (finding.size, finding.prior_size)]
+    notes = [sizes[0], sizes[1] and f"was {sizes[1]}", finding.trend, finding.suv_max and f"SUV {finding.suv_max}"]
+    return ", ".join(filter(None, notes))
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "A 4 mm [nodule|4] and a 1.2 x 0.8 cm [cyst|12x8].",
+        "A 9 mm [stone|9] in the left ureter.",
+        "The [mass|31, was 25, increasing] has grown to 3.1 cm, previously 2.5 cm.",
+        "The [nodule|12, was 8, increasing] measures 12 mm (previously 8 mm).",
+        "The [nodule|9, was 8] measures 9 mm (previously 8 mm).",
+        "A [mass|30] with rim [enhancement|], measuring 3 cm.",
+        "A [lesion|20], likely a [cyst|], measuring 2 cm.",
+        "A [nodule|] 3 cm above the carina.",
+        "No [nodule|] larger than 6 mm.",
+        "A stable [cyst|no-change] and a new [nodule|new].",
+        "The [abscess|disappear] has resolved.",
+        "[Increased interstitial markings|].",
+        "A hepatic [lesion|12]. It measures 12 mm.",
+        "A hepatic [lesion|12, was 20, decreasing]. It is hypodense. It now measures 12 mm, previously 20 mm.",
+        "Several [cysts|25]. The largest measures 2.5 cm.",
+        "A lung [nodule|no-change]. This is unchanged.",
+        "A hepatic [lesion|]. The spleen measures 11 cm.",
+        "The kidney shows [scarring|]. It measures 10 cm.",
+        "A [mass|SUV 8.4] with an SUVmax of 8.4 and a [nodule|SUV 2.1] (SUV max 2.1).",
+        "A [mass|SUV 6.0] in the lingula. SUVmax is 6.0.",
+    ],
+)
+def test_size_trend_and_uptake(example):
+    assert marked(example, measures) == example
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "Left [effusion|left] and right [pneumothorax|right].",
+        "[Cardiomegaly|] and a left [effusion|left].",
+        "Pleural [effusions|bilateral] on both sides.",
+        "An [opacity|right] in the right lower lobe, likely [pneumonia|right].",
+        "The left kidney contains a [cyst|left].",
+        "A [mass|] in the mediastinum, which is far from the left hilum.",
+    ],
+)
+def test_side(example):
+    assert marked(example, lambda finding: finding.side or "") == example
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "Two spiculated [nodules|Two; spiculated].",
+        "Multiple hypodense, well-defined [lesions|Multiple; hypodense, well-defined].",
+        "There are 3 [cysts|3; ].",
+        "Small 3 mm [cysts|; ].",
+        "The [mass|; lobulated, necrotic] is lobulated and necrotic.",
+        "A solid [nodule|; solid] and a cystic [mass|; cystic].",
+        "A [cyst|; ] in a 40-year-old woman.",
+    ],
+)
+def test_count_and_characteristics(example):
+    def note(finding):
+        return f"{finding.count.text if finding.count else ''}; {', '.join(c.text for c in finding.characteristics)}"
+
+    assert marked(example, note) == example
+
+
+def test_only_an_indication_has_a_kind():
+    example = (
+        "INDICATION: [Fall|trauma], [headache|symptom], known [melanoma|neoplastic] and [cirrhosis|non-neoplastic].\n"
+        "FINDINGS: No [fracture|]."
+    )
+    assert marked(example, lambda finding: finding.kind or "") == example
