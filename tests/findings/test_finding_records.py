@@ -8,10 +8,11 @@ from hilum.terminology.anatomy import CATEGORIES
 from hilum.text.document import Document
 
 WORDS = """
-no new stable left right bilateral upper the a of in with and or , , . . ; : ( ) / - ? 12 3 mm cm x two likely is are not
-nodule mass lymph nodes enlarged dilated calcified hypointense uptake changes foci effusion fracture pain heart failure
-liver lobe pleural L4-L5 disc cervical small bowel veins splenic soft tissue CT It measures previously SUVmax patient İ 🙂
-""".split()
+no new stable left right bilateral upper the a of in with and or , , . . ; : ( ) / - ? 12 3 mm cm x two likely is are
+not nodule mass lymph nodes enlarged dilated calcified hypointense uptake changes foci effusion fracture pain heart
+failure liver lobe pleural L4-L5 disc cervical small bowel veins splenic soft tissue CT It measures previously SUVmax
+patient İ 🙂
+"""
 
 
 def document(text):
@@ -20,7 +21,7 @@ def document(text):
 
 def random_texts(count):
     rng = random.Random(3)
-    return [" ".join(rng.choices(WORDS, k=rng.randint(1, 30))) for _ in range(count)]
+    return [" ".join(rng.choices(WORDS.split(), k=rng.randint(1, 30))) for _ in range(count)]
 
 
 def assert_true_to(text, findings):

@@ -1,5 +1,6 @@
 """What a sentence says of each finding's size, uptake, trend, side, number and look."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from hilum.records import Side, Trend
@@ -15,6 +16,9 @@ from hilum.text.trend import find_trend
 
 Words = tuple[int, int]
 """A first word, and one past the last."""
+
+_REACH = 6
+"""How many mentions on each side of a finding can claim a cue before it does."""
 
 
 def assign_sizes(parse: Parse, links: Sequence[Links]) -> dict[tuple[int, bool], Measurement]:
@@ -56,28 +60,44 @@ def _renames(link: Links, last: Links) -> bool:
     return alike and not link.before and not link.after and link.trigger.first - link.start < 2
 
 
-def trend_of(parse: Parse, link: Links, links: Sequence[Links], sites: Sequence[Site]) -> Trend | None:
+def find_mentions(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) -> list[Words]:
+    """All that a word of trend or side may describe: the triggers, and whatever goes with none of them.
+
+    That is a place, or a word after a side: "right hemicolectomy".
+    """
+    words, rules, sides = parse.words, grammar(), parse.find(modifiers().sides)
+    if not sides and not parse.find(modifiers().trends):
+        return []
+    used = {site.first for link in links for site in (*link.sites, *link.before, *link.after, *link.subject)}
+    mentions = [(site.first, site.stop) for site in sites if site.first not in used]
+    covered = {at for link in links for at in range(link.start, link.trigger.stop)}
+    covered.update(at for site in sites for at in range(site.first, site.stop))
+    for first, stop, _ in sides:
+        if first not in covered and stop < len(words) and words[first - 1] != "the" and words[stop] not in rules.stops:
+            mentions.append((first, stop + 1))
+    return sorted(mentions + [(link.trigger.first, link.trigger.stop) for link in links])
+
+
+def trend_of(parse: Parse, link: Links, mentions: list[Words]) -> Trend | None:
     """The trend that the sentence gives. A word of the trigger, as in "increased markings", is none."""
     cues, trigger = parse.find(modifiers().trends), link.trigger
     if not cues or any(trend and first < trigger.stop and trigger.first < stop for first, stop, trend in cues):
         return None
-    return find_trend(parse, trigger.first, trigger.stop, _rivals(link, links, sites))
+    return find_trend(parse, trigger.first, trigger.stop, _neighbours(link, mentions))
 
 
-def side_of(parse: Parse, link: Links, links: Sequence[Links], sites: Sequence[Site]) -> Side | None:
+def side_of(parse: Parse, link: Links, mentions: list[Words]) -> Side | None:
     """The side of its noun phrase and places, else one that stands near it: "effusion on the left"."""
     if not parse.find(modifiers().sides):
         return None
     trigger = link.trigger
     own = [(link.start, trigger.stop), *((site.first, site.stop) for site in link.sites)]
-    return side_within(parse, own) or find_side(parse, trigger.first, trigger.stop, _rivals(link, links, sites))
+    return side_within(parse, own) or find_side(parse, trigger.first, trigger.stop, _neighbours(link, mentions))
 
 
-def _rivals(link: Links, links: Sequence[Links], sites: Sequence[Site]) -> list[Words]:
-    """What else a cue may describe: the other findings, and the places that go with none."""
-    used = {site.first for other in links for site in (*other.sites, *other.before, *other.after, *other.subject)}
-    loose = [(site.first, site.stop) for site in sites if site.first not in used]
-    return sorted([(other.trigger.first, other.trigger.stop) for other in links if other is not link] + loose)
+def _neighbours(link: Links, mentions: list[Words]) -> list[Words]:
+    index = bisect_left(mentions, (link.trigger.first, link.trigger.stop))
+    return mentions[max(index - _REACH, 0) : index + _REACH + 1]
 
 
 def is_diagnosis(parse: Parse, link: Links) -> bool:

@@ -57,6 +57,7 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
         give_sites(parse.words, links)
     verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
     sizes, uptakes = attributes.assign_sizes(parse, links), attributes.assign_uptakes(parse, links)
+    mentions = attributes.find_mentions(parse, links, sites)
     readings = []
     for index, (link, verdict) in enumerate(zip(links, verdicts, strict=True)):
         trigger, count = link.trigger, attributes.find_count(parse, link)
@@ -71,8 +72,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
             size=size,
             prior_size=prior_size,
-            trend=attributes.trend_of(parse, link, links, sites) or measured_trend(size, prior_size),
-            side=attributes.side_of(parse, link, links, sites),
+            trend=attributes.trend_of(parse, link, mentions) or measured_trend(size, prior_size),
+            side=attributes.side_of(parse, link, mentions),
             suv_max=uptakes.get(index),
             count=count and _span(parse, *count),
             characteristics=[_span(parse, *words) for words in attributes.find_characteristics(parse, link)],
