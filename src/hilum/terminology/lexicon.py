@@ -85,9 +85,11 @@ class Lexicon(Generic[T]):
     def find(self, words: Sequence[str]) -> list[Match[T]]:
         matches = []
         resume, count, skip = 0, len(words), self._skip
-        for first, node in enumerate(map(self._first.__getitem__, words)):
-            if node is None or first < resume:
+        nodes = list(map(self._first.__getitem__, words))
+        for first in itertools.compress(range(count), nodes):
+            if first < resume:
                 continue
+            node: Any = nodes[first]
             index, longest = first + 1, None
             while True:
                 if _END in node:

@@ -8,7 +8,12 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 TOKEN = re.compile(
-    r"[^\W\d_]+(?:'[a-z]{1,2}\b|\d+)?|\d+(?:\.\d+)?|[,;:()\[\]/?+<>=&%]|(?<!\S)[-–—]+(?!\S)|(?<=\()-(?=\))|—|(?<=[a-z])\t(?=\s*(?:no|yes|none)\b)|#(?!\s?\d)|–(?![A-Za-z]?\d)"
+    r"""[^\W\d_]++(?:'[a-z]{1,2}\b|\d+)? | (?![ .])(?: [,;:()\[\]/?+<>=&%—] | \d+(?:\.\d+)?
+    | (?<![^\s(])[-–]+(?![^\s)]) | –(?![a-z]?\d)  # a dash, but not the one in "l5–s1"
+    | \#(?!\s?\d)  # a fracture
+    | (?<=[a-z])\t(?=\ *(?:no|yes|none)\b)  # a template's answer in a column
+    )""",
+    re.VERBOSE,
 )
 """A word ("l4" and "doesn't" too), a number or a mark. Hyphens inside words and full stops only separate."""
 
@@ -30,7 +35,7 @@ _IRREGULAR = {
     "humeri": "humerus", "thalami": "thalamus", "septa": "septum", "atria": "atrium", "foramina": "foramen",
     "ganglia": "ganglion", "testes": "testis", "pelves": "pelvis", "feet": "foot",
     "teeth": "tooth", "varices": "varix", "phalanges": "phalanx", "causes": "cause", "headaches": "headache",
-    "does": "does", "lies": "lie", "grey": "gray", "&": "and", "\t": ":", "–": "-", "—": "-", "--": "-", "aeration": "aeration",
+    "does": "does", "lies": "lie", "grey": "gray", "&": "and", "\t": ":", "–": "-", "—": "-", "--": "-",
 }  # fmt: skip
 
 

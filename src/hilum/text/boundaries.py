@@ -11,7 +11,11 @@ MARKER = r"(?:#\d{1,2}\b|[-–—•*·▪●○>#]+|[(\[]?\d{1,2}[.)/\]](?!\d)|
 HEADING = re.compile(r"\**([^\W\d_][\w/&,()'’ -]{1,60}?)\**\s?:(?!\d)")
 
 _CANDIDATE = re.compile(
-    r"(?<=[a-z]{3})(?=(?:No|The|There) )|[.!?…]+[)\"”’*]{0,2}|\r\n?|[\n\u2028\u2029\x85\x0b\x0c]| (?=(?:[(\[]?\d{1,2}[.)/\]]|#\d{1,2}) +[A-Z]|[•▪●])"
+    r"""[.!?…]+[)"”’*]{0,2} | \r\n? | [\n\u2028\u2029\x85\x0b\x0c]
+    | [ ](?=(?:[(\[]?\d{1,2}[.)/\]]|\#\d{1,2})[ ]+[A-Z]|[•▪●])  # a list on one line
+    | [NT](?<=[a-z]{3}.)(?=(?:o|he|here)[ ])  # a lost line break: "no edemaThere is"
+    """,
+    re.VERBOSE,
 )
 _ITEM = re.compile(rf"\s*(?:{MARKER}|\[[ xX]\])")
 _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
@@ -24,7 +28,7 @@ def sentence_end(text: str, start: int, stop: int) -> int:
     """The end of the sentence that begins at `start`, in a section that ends at `stop`."""
     for mark in _CANDIDATE.finditer(text, start + 1, stop):
         at, after = mark.span()
-        if at == after:
+        if text[at].isalpha():
             return at
         if text[at] in ".!?…":
             if after == stop or _stop_ends(text, start, at, text[after : min(after + 24, stop)]):

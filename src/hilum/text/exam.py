@@ -68,7 +68,7 @@ class Exam:
         ranked = sorted(votes, key=votes.__getitem__, reverse=True)
         return tuple(region for region in ranked if votes[region] * 3 >= votes[ranked[0]])
 
-    @property
+    @cached_property
     def may_be_chest(self) -> bool:
         """Whether the exam takes in the chest, or nothing says otherwise."""
         if not self.stated and any(not _CHEST_WORDS.isdisjoint(sentence.parse.words) for sentence in self._observed):

@@ -31,6 +31,8 @@ _STATEMENT = re.compile(
 _BREAK = re.compile(r"(?:(?<=[a-z\d)_][.?!])|(?<=[A-Z]{2}[.?!]))\s+|[\r\n]\s*")
 _SUBHEADING = re.compile(r"[A-Z][\w ,/&()-]{2,60}:")
 _NEXT_PAGE = re.compile(r"(?i)page (\d+) of (?!\1\b)\d+[^\n]*\n\s*")
+_LATER_ITEM = re.compile(r"[2-9][.)] ")
+_INTERRUPTIONS = ("signature", "recommendation", "communication")
 _FRONT_MATTER = ("exam", "indication", "comparison", "technique", "administrative")
 
 
@@ -38,6 +40,7 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
     """Name the opening stretch, which comes with the name "", and free observations that another section swallowed."""
     names = [section.name for section in sections]
     findings_at = names.index("findings") if "findings" in names else -1
+    impression_at = names.index("impression") if "impression" in names else len(names)
     placed: list[Section] = []
     for index, (section, following) in enumerate(zip(sections, [*names[1:], ""], strict=False)):
         name, previous = section.name, placed[-1].name if placed else ""
@@ -46,13 +49,13 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
         elif name in ("diagnosis", "comment"):
             # Ahead of the findings, these belong to the order.
             usual = "impression" if name == "diagnosis" else name
-            ordered = index < findings_at and "impression" not in names[:index]
+            ordered = index < findings_at and index < impression_at
             placed.append(Section("indication" if ordered else usual, section.start, section.end))
-        elif name == "signature":
+        elif name in _INTERRUPTIONS:
             resumed = previous if previous in ("impression", "addendum") else "findings"
-            placed += _split(text, section, _after_signature(text, section), resumed)
+            placed += _split(text, section, _resumption(text, section, previous), resumed)
         elif name in _FRONT_MATTER and (previous == "findings" or (findings_at < 0 and following not in _FRONT_MATTER)):
-            last_chance = findings_at < 0 and "impression" not in names and previous != "findings"
+            last_chance = findings_at < 0 and impression_at == len(names) and previous != "findings"
             placed += _split(text, section, _findings_start(text, section, last_chance))
         else:
             placed.append(section)
@@ -84,12 +87,19 @@ def _stretches(text: str, section: Section) -> Iterator[tuple[int, int, int]]:
         yield start, end, text.count("\n", gap_start, start) or text.count("\r", gap_start, start)
 
 
-def _after_signature(text: str, section: Section) -> int:
-    """Where the report goes on after a page's footer or a name at its top, or the section's end."""
+def _resumption(text: str, section: Section, previous: str) -> int:
+    """Where the report goes on after a footer, a name or a line of advice, or the section's end."""
     if page := _NEXT_PAGE.search(text, section.start, section.end):
         return page.end()
-    lines = ((start, end) for start, end, breaks in _stretches(text, section) if breaks)
-    return next((start for start, end in lines if _OBSERVATION.search(text, start, end)), section.end)
+    is_advice = section.name != "signature"
+    for start, end, breaks in _stretches(text, section):
+        if not breaks or text[start].islower():
+            continue
+        next_organ = is_advice and previous == "findings" and _SUBHEADING.match(text, start, end)
+        next_item = is_advice and text[section.start].isalpha() and _LATER_ITEM.match(text, start)
+        if next_organ or next_item or _OBSERVATION.search(text, start, end):
+            return start
+    return section.end
 
 
 def _findings_start(text: str, section: Section, last_chance: bool) -> int:
