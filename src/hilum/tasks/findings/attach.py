@@ -161,6 +161,8 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
             elif word in rules.locatives:
                 if word not in ("of", "to") or not (into is nearby or previous in rules.verbs):
                     into = after
+            elif word == "and" and index == link.trigger.stop and not link.trigger.is_adjective:
+                into = None
             elif word in rules.verbs or (word in rules.openers and previous not in rules.locatives):
                 is_object = index == link.trigger.stop and link.trigger.condition.concept in rules.relational
                 into = after if is_object else None

@@ -73,7 +73,9 @@ def find_mentions(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) -
     covered = {at for link in links for at in range(link.start, link.trigger.stop)}
     covered.update(at for site in sites for at in range(site.first, site.stop))
     for first, stop, _ in sides:
-        if first not in covered and stop < len(words) and words[first - 1] != "the" and words[stop] not in rules.stops:
+        if first in covered or stop == len(words) or words[first - 1] in rules.locatives | rules.articles:
+            continue
+        if words[stop] not in rules.stops:
             mentions.append((first, stop + 1))
     return sorted(mentions + [(link.trigger.first, link.trigger.stop) for link in links])
 
@@ -113,7 +115,8 @@ def find_count(parse: Parse, link: Links) -> Words | None:
     """The number that opens the trigger's noun phrase: "two", "a couple of", "3"."""
     words, start, trigger = parse.words, link.start, link.trigger
     for at in range(start - 2 if start > 1 and words[start - 1] == "of" else start, trigger.first):
-        if words[at] in grammar().counts and not any(site.first <= at < site.stop for site in link.before):
+        is_size = words[at + 1] in ("mm", "cm", "millimeter", "centimeter")
+        if words[at] in grammar().counts and not is_size and not any(s.first <= at < s.stop for s in link.before):
             return at, at + 1
     is_plural = parse.tokens[trigger.stop - 1][-1] in "si" and parse.tokens[trigger.stop - 1] != words[trigger.stop - 1]
     if not (is_plural and words[start].isdigit() and len(words[start]) < 3):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from hilum.tasks.findings.triggers import Trigger
+from hilum.tasks.findings.triggers import ADJECTIVE_ENDINGS, Trigger
 from hilum.terminology.anatomy import UNDETERMINED, Place, places
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import Memo
@@ -16,7 +16,6 @@ Senses = tuple[Place, ...]
 ANY_LEVEL = "Spine Unspecified"
 
 _Name = tuple[int, int, Senses]
-_ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory", "o")
 
 
 class Site(Struct, frozen=True, gc=False):
@@ -54,7 +53,7 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
         first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
             stop += 1
-        site = Site(first, stop, senses, words[stop - 1].endswith(_ADJECTIVE_ENDINGS), is_vague)
+        site = Site(first, stop, senses, words[stop - 1].endswith(ADJECTIVE_ENDINGS), is_vague)
         if sites and (joined := _joined(words, sites[-1], site)):
             last = sites.pop()
             site = Site(last.first, max(stop, last.stop), joined, site.is_adjective, is_vague and last.is_vague)
@@ -97,13 +96,17 @@ def _names(parse: Parse, taken: set[int]) -> list[_Name]:
         elif first not in taken:
             rest = [word for at, word in enumerate(parse.words[first:stop], first) if at not in taken]
             names += [(first + start, first + end, found) for start, end, found in places().find(rest)]
-    named = {at for first, stop, _ in names for at in range(first, stop)} | taken
-    derived = enumerate(map(_DERIVED.__getitem__, parse.words))
-    return names + [(at, at + 1, senses) for at, senses in derived if senses and at not in named]
+    derived = list(map(_DERIVED.__getitem__, parse.words))
+    if any(derived):
+        named = taken.union(*(range(first, stop) for first, stop, _ in names))
+        names += [(at, at + 1, senses) for at, senses in enumerate(derived) if senses and at not in named]
+    return names
 
 
 def _derive(word: str) -> Senses:
     """The senses of a word that is made from a known one: "perimediastinal", "supratentorially"."""
+    if places().find([word]):
+        return ()
     stems = [word[len(prefix) :] for prefix in grammar().prefixes if word.startswith(prefix)]
     for stem in (word.removesuffix("ly"), *stems):
         if len(stem) > 4 and stem != word and (found := places().find([stem])):

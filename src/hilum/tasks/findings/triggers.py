@@ -11,6 +11,8 @@ from hilum.terminology.grammar import grammar
 from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
 
+ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory", "o")
+
 _WEAK = ("generic", "neutral", "vague")
 _ADJECTIVES = ("adjective", "descriptor", "state")
 
@@ -46,9 +48,8 @@ def find_terms(parse: Parse) -> list[Trigger]:
 def find_triggers(parse: Parse) -> list[Trigger]:
     """The words that name a finding or a symptom, in order."""
     terms = find_terms(parse)
-    if not terms:
-        return terms
-    terms = _without_repeats(parse.words, _with_diseased_nodes(parse, terms))
+    if terms:
+        terms = _without_repeats(parse.words, _with_diseased_nodes(parse, terms))
     return [term for index, term in enumerate(terms) if _stands_alone(parse, terms, index)]
 
 
@@ -73,27 +74,40 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
     if not nodes:
         return terms
     words, rules = parse.words, grammar()
-    others = [
-        term
-        for term in terms
-        if term.condition.role != "node" and words[term.first] not in rules.diseased | rules.harmless
-    ]
+    of_nodes = rules.diseased | rules.harmless
+    others = [term for term in terms if term.condition.role == "node" or words[term.first] not in of_nodes]
     kept, spent = [], set()
     for node in nodes:
-        low = max((term.stop for term in others + nodes if term.stop <= node.first), default=0)
-        high = min((term.first for term in others + nodes if term.first >= node.stop), default=len(words))
+        low = max((term.stop for term in others if term.stop <= node.first), default=0)
+        high = min((term.first for term in others if term.first >= node.stop), default=len(words))
         if high == node.stop < len(words):
             continue  # "lymph node metastasis"
         low = next((at + 1 for at in range(node.first - 1, low - 1, -1) if words[at] in rules.clause_ends), low)
         high = next((at for at in range(node.stop, high) if words[at] in rules.clause_ends), high)
-        signs = [at for at in range(low, high) if words[at] in rules.diseased]
-        measured = any(low <= size.first < high and size.is_size for size in find_measurements(parse))
-        if signs or (measured and rules.harmless.isdisjoint(words[low:high])):
-            kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if signs and signs[0] > node.first else node)
-            spent.update(signs)
-        spent.update(at for at in range(low, high) if words[at] in rules.harmless)
+        said = [at for at in range(low, high) if words[at] in of_nodes and not _is_of_organ(parse, at, node)]
+        signs = [at for at in said if words[at] in rules.diseased]
+        spent.update(said)
+        if signs:
+            is_predicate = not rules.copulas.isdisjoint(words[node.stop : signs[0]])
+            kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if is_predicate else node)
+        elif not said and any(low <= size.first < high and size.is_size for size in find_measurements(parse)):
+            kept.append(node)
     kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
     return sorted(kept, key=lambda term: term.first)
+
+
+def _is_of_organ(parse: Parse, at: int, node: Trigger) -> bool:
+    """Whether the word at `at` is not about the node: "ENLARGED spleen and small nodes", "the liver is ENLARGED"."""
+    words, rules = parse.words, grammar()
+    start = phrase_start(words, at)
+    if start <= node.first < at or (at < node.first and phrase_start(words, node.first) <= at):
+        return False
+    if at < node.first and start and words[start - 1] in (*rules.copulas, "not") and words[at + 1] in rules.stops:
+        return words[start - 2] != "there"
+    return any(
+        at < first and phrase_start(words, first) <= at and not words[stop - 1].endswith(ADJECTIVE_ENDINGS)
+        for first, stop, _ in parse.find(places())
+    )
 
 
 def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger]:
@@ -107,10 +121,10 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
         between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
         if not between and term.condition.role in _WEAK and last.condition.role not in ("generic", "vague"):
             continue
-        if not between and (alike or last.condition.role in _WEAK):
+        is_compound = alike and (term.condition.type == "Lesion" or last.condition.weight == "minor")
+        is_amount = between[:1] == ["of"] and len(between) < 3 and last.condition.concept == "focus"
+        if is_amount or (not between and (is_compound or last.condition.role in _WEAK)):
             kept[-1] = term
-        elif between[:1] == ["of"] and len(between) < 3 and last.condition.concept == "focus":
-            kept[-1] = last if alike else term
         elif between == ["("] and last.condition.concept == term.condition.concept:
             continue  # an abbreviation
         else:
@@ -121,9 +135,10 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
 def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
     term, words, rules = terms[index], parse.words, grammar()
     role, following = term.condition.role, words[term.stop] if term.stop < len(words) else ","
-    if following in ("like", "free") or any(
-        word.startswith("physiologic") for word in words[phrase_start(words, term.first) : term.first]
-    ):
+    if following in ("like", "free") and all(other.first != term.stop for other in terms):
+        return False
+    leading = words[phrase_start(words, term.first) : term.first]
+    if ("physiologic" in leading or "physiological" in leading) and "non" not in leading:
         return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
@@ -140,10 +155,9 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
     start = phrase_start(words, term.first)
     if start > 1 and words[start - 1] in rules.joints:
         start = phrase_start(words, start - 2)  # "normal size and enhancement"
-    answer = (
-        words[term.stop + 1 : term.stop + 4] if not rules.copulas.isdisjoint(words[term.stop : term.stop + 1]) else []
-    )
-    return not rules.normal.isdisjoint([*words[start : term.first], *answer])
+    following = words[term.stop : term.stop + 4]
+    said = [*words[start : term.first], *(following if following and following[0] in rules.copulas else ())]
+    return not rules.normal.isdisjoint(said) and "non" not in said
 
 
 def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> bool:
@@ -158,7 +172,7 @@ def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> b
         if words[at] in rules.articles:
             return False
         if words[at] in rules.stops:
-            after_adjective = at == term.stop or words[at - 1].endswith(("ed", "al", "ic", "ar", "ous", "ly", ","))
+            after_adjective = at == term.stop or words[at - 1].endswith(("al", "ic", "ar", "ous", "ed", "ly", ","))
             if not (attributive and after_adjective and words[at] in rules.joints):
                 return False
     return True
