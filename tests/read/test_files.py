@@ -67,6 +67,7 @@ def test_encodings(text, encoding, outcomes):
     [
         '"Lungs are clear, no edema."\n"Normal."\n',
         "Report Impression\nClear.\nNormal.\n",
+        "1,Is clear.\n2,Is not.\n",
         "a,b\n1,Is clear.\n2,Is not.\n",
     ],
 )

@@ -94,3 +94,8 @@ def test_a_damaged_mimic_table_is_named(mimic):
     (mimic / "mimic-cxr-2.0.0-split.csv.gz").write_text("damaged")
     with pytest.raises(HilumError, match=r"split\.csv\.gz"):
         read(mimic)
+
+
+def test_other_files_beside_mimic_are_still_read(mimic):
+    (mimic / "mine.txt").write_text("Clear.")
+    assert [report.id for report in read(mimic)] == ["s59990001", "s59990002", "mimic/mine"]

@@ -76,3 +76,9 @@ def test_fields_are_found_as_columns_are(outcomes):
     assert outcomes("a.jsonl", lines) == [("1", "FINDINGS: Clear.\nIMPRESSION: Normal."), ("2", "Heart is large.")]
     with pytest.raises(HilumError, match="'a', 'b'"):
         outcomes("a.jsonl", '{"a": "Lungs are clear.", "b": "Heart is large."}\n')
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_a_list_in_a_report_is_not_a_list_of_reports(name, reports):
+    (report,) = reports(name, '{"report": "Clear.", "results": [{"test": "CRP"}]}')
+    assert (report.text, report.metadata) == ("Clear.", {"results": [{"test": "CRP"}]})

@@ -1,5 +1,6 @@
 import datetime
 
+import openpyxl
 import pytest
 from carriers import write_workbook
 
@@ -46,6 +47,7 @@ def test_a_table_as_spreadsheets_save_it(content, reports):
         ('"No effusion, no edema."\nHeart is large.\n', "No effusion, no edema."),
         ("No effusion, no edema.\nHeart is large.\n", "No effusion, no edema."),
         ("No effusion; no edema.\nHeart is large.\n", "No effusion; no edema."),
+        ("sep=,\nNormal\nHeart is large.\n", "Normal"),
         ("Normal\nHeart is large.\n", "Normal"),
         ("no acute findings\nHeart is large.\n", "no acute findings"),
         ('"FINDINGS:\nClear"\nHeart is large.\n', "FINDINGS:\nClear"),
@@ -67,6 +69,16 @@ def test_sections_are_joined_under_their_headers(reports):
     first, second = reports("a.csv", table)
     assert (first.text, first.metadata) == ("INDICATION: Cough\nFINDINGS: Clear.\nIMPRESSION: Normal.", {"site": "A"})
     assert second.text == "IMPRESSION: Edema."
+
+
+def test_the_order_of_section_columns_does_not_matter(outcomes):
+    table = "impression,findings,history\nNormal.,Clear.,Cough\n"
+    assert outcomes("a.csv", table) == [("1", "HISTORY: Cough\nFINDINGS: Clear.\nIMPRESSION: Normal.")]
+
+
+@pytest.mark.parametrize("header", ["No.,Report", "col1,col2", "q1,text", ",text", "Nr.,Befund"])
+def test_odd_headers_are_not_reports(header, outcomes):
+    assert outcomes("a.csv", f"{header}\n5,Lungs are clear.\n") == [("1", "Lungs are clear.")]
 
 
 def test_named_columns(outcomes):
@@ -108,6 +120,11 @@ def test_an_unclosed_quote_fails_its_own_row_alone(rest, outcomes):
         ("a2", "Clear."),
         ("a3", "Normal."),
     ]
+
+
+def test_broken_rows_are_not_read_again_without_end(reports):
+    first, rest = reports("a.csv", "id,text\n" + 'a",b,"c\n' * 1000)
+    assert "line 2:" in first.error.message and "lines up to 1001" in rest.error.message
 
 
 def test_an_unclosed_quote_that_meets_an_inch_mark_is_not_silent(reports):
@@ -159,6 +176,16 @@ def test_excel_cells(tmp_path):
     write_workbook(tmp_path / "a.xlsx", {"About": [["These are the films of January."]], "Data": rows, "Empty": []})
     (report,) = read(tmp_path / "a.xlsx")
     assert (report.id, report.text, report.date, report.metadata) == ("17", "Clear.", "2024-01-31", {"age": 60})
+
+
+def test_a_date_may_be_a_section_but_an_error_is_no_report(tmp_path):
+    rows = [["comparison", "findings"], [datetime.date(2024, 1, 31), "Clear."]]
+    write_workbook(tmp_path / "a.xlsx", {"Data": rows})
+    workbook = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    workbook.active.append([None, "#NAME?"])
+    workbook.save(tmp_path / "a.xlsx")
+    first, second = read(tmp_path / "a.xlsx")
+    assert (first.text, second.error.code) == ("COMPARISON: 2024-01-31\nFINDINGS: Clear.", "no_text")
 
 
 def test_two_sheets_of_reports_need_a_choice(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hilum.errors import HilumError
-from hilum.io.read.sections import OBSERVED, header_for
+from hilum.io.read.sections import OBSERVED, header_for, reading_order
 from hilum.io.read.source import Source
 from hilum.io.read.text import squeeze_name
 
@@ -71,6 +71,7 @@ def text_columns_by_name(names: Sequence[str], sample: Sequence[Row]) -> list[in
     """One column named as the whole report, or those named as its sections; none if that is in doubt."""
     whole = [index for index, name in enumerate(names) if squeeze_name(name) in TEXT_NAMES]
     sections = [index for index, name in enumerate(names) if header_for(name)]
+    sections.sort(key=lambda index: reading_order(names[index]))
     if not any(header_for(names[index]) in OBSERVED for index in sections):
         sections = []
     if len(whole) == 1 and squeeze_name(names[whole[0]]) == "text":

@@ -15,6 +15,7 @@ class _Lines:
     def __init__(self, source: Iterable[str | None]) -> None:
         self._source = iter(source)
         self._again: deque[str | None] = deque()
+        self._given_back_to = 0
         self.row: list[str] = []
         self.size = 0
         self.number = 0
@@ -39,8 +40,9 @@ class _Lines:
 
     def give_back(self) -> bool:
         """Offer all but the row's first line again. Lines are read twice at most, which keeps time linear."""
-        if self._again:
+        if self.number - len(self.row) + 1 < self._given_back_to:
             return False
+        self._given_back_to = self.number
         self._again.extend(self.row[1:])
         self.number -= len(self.row) - 1
         return True

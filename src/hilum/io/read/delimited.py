@@ -21,16 +21,19 @@ from hilum.records import Report
 
 _DELIMITERS = ",\t;|"
 _ONE_COLUMN = "\uffff"  # not a character, so it parts nothing
-_PAIR_OF_NAMES = re.compile(r"(?:^|\n)[^\n.:,;\t|]{0,40}[,;\t|][^\n.:]*(?:\n|$)")
+_ROW_LIKE = re.compile(r"(?:^|\n)[^\n.:,;\t|]{0,40}[,;\t|][^\n.:]*(?:\n|$)|^[\w-]+[,;|]\S")
 _TELLING_NAMES = frozenset({*TEXT_NAMES, *FIELD_NAMES["id"]})
 _SWALLOWED = "The text ends in what looks like another row. Check this row for a quote that is not closed."
+_SEP_LINE = re.compile(r"sep=(.)(?=[\r\n])")
 _LONE_HEADERS = ("text", "report", "report_text", "Reports", "Report Impression")
 
 
 def read_delimited(chunks: Iterator[str], source: Source) -> Iterator[Report]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     head = next(chunks, "")
-    delimiter = _delimiter(head, source.options)
+    if declared := _SEP_LINE.match(head):  # Excel's "sep=;"
+        head = head[declared.end() :]
+    delimiter = declared[1] if declared else _delimiter(head, source.options)
     is_spaced = re.match(rf'"?\w+"?(?:{re.escape(delimiter)} +"?\w+"?)+[\r\n]', head) is not None  # id, text
     row_start = re.compile(rf"[^\W\d]*[-.]?\d[\w.-]*{re.escape(delimiter)}(?!\s|\d{{1,3}} )")
     for report in read_grid(split_rows(lines(chain([head], chunks)), delimiter, is_spaced), source, "line"):
@@ -44,19 +47,26 @@ def looks_delimited(head: str, source: Source) -> bool:
     """Whether text that is not named as a table is one, and not a report with some commas or tabs in it."""
     if source.suffix != ".txt" and _is_one_column(head, source.options):
         return True
-    if not _PAIR_OF_NAMES.search(head, 0, 500) or (delimiter := _delimiter(head, source.options)) == _ONE_COLUMN:
+    if not _ROW_LIKE.search(head, 0, 500) or (delimiter := _delimiter(head, source.options)) == _ONE_COLUMN:
         return False
     sample = _sample(head, delimiter)
     if (found := find_header(sample, source.options)) is None:
-        return False
+        return source.suffix != ".txt" and _is_plain_csv(sample, delimiter)
     header, body = sample[found], sample[found + 1 :]
     is_form = any(header_for(row[0]) for row in body)  # "Findings", a tab, and the findings
     if is_form or len(header) < 2 or usual_width([len(row) for row in body]) != len(header):
         return False
     if known_names(header, source.options) >= 2 or any(squeeze_name(name) in _TELLING_NAMES for name in header):
         return True
-    is_plain_csv = found == 0 and delimiter != "\t" and not any(name.startswith(" ") for name in header)
-    return is_plain_csv and source.suffix != ".txt" and any(is_prose(cell) for row in body for cell in row)
+    return source.suffix != ".txt" and _is_plain_csv(sample, delimiter)
+
+
+def _is_plain_csv(sample: list[list[str]], delimiter: str) -> bool:
+    """Whether rows of one width hold prose, and no space follows a separator as it would follow punctuation."""
+    cells = [cell for row in sample for cell in row[1:]]
+    # The sample may end inside its last row.
+    is_regular = len(sample) > 1 and len({len(row) for row in sample[: max(2, len(sample) - 1)]}) == 1
+    return is_regular and delimiter != "\t" and any(map(is_prose, cells)) and not any(c[:1] == " " for c in cells)
 
 
 def _is_one_column(head: str, options: ReadOptions) -> bool:

@@ -49,25 +49,31 @@ def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
         workbook = python_calamine.CalamineWorkbook.from_filelike(file)
     except python_calamine.CalamineError:
         raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
-    name = _named_sheet(workbook.sheet_names, source)
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False) if name else None
-    if sheet is None:
-        name, sheet = _report_sheet(workbook, source)
+    name, sheet = _report_sheet({name: _load(workbook, name) for name in _sheet_names(workbook, source)}, source)
     yield from read_grid(_rows(sheet), structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
 
 
-def _named_sheet(names: Sequence[str], source: Source) -> str | None:
+def _sheet_names(workbook: Any, source: Source) -> Sequence[str]:
+    names: list[str] = workbook.sheet_names
     if (wanted := source.options.sheet) is None:
-        return None
+        return names
     choices = {str(number): name for number, name in enumerate(names, 1)} | {name.casefold(): name for name in names}
     if (name := choices.get(str(wanted).casefold())) is None:
         raise HilumError(f"{source.name} has no sheet {wanted!r}. The sheets are {listed(names)}.")
-    return name
+    return [name]
 
 
-def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
+def _load(workbook: Any, name: str) -> Any:
+    from python_calamine import CalamineError
+
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError:
+        raise Unreadable("malformed", f"sheet {name!r} is damaged, or has a stray cell far from its table") from None
+
+
+def _report_sheet(sheets: dict[str, Any], source: Source) -> tuple[str, Any]:
     """The one sheet that holds reports. A cover or a legend beside it is no reason to ask; more reports are."""
-    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
     ranks = {name: _likelihood(sheet, source) for name, sheet in sheets.items()}
     best = max(ranks.values())
     likely = [name for name, rank in ranks.items() if rank == best]
@@ -93,10 +99,12 @@ def _likelihood(sheet: Any, source: Source) -> int:
 
 def _rows(sheet: Any) -> Iterator[PlacedRow]:
     if sheet.height:
-        for number, row in enumerate(sheet.iter_rows(), 1):
+        for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
             yield number, [_cell(cell) for cell in row]
 
 
 def _cell(cell: object) -> object:
-    """Excel has one kind of number, so a whole one is given as an integer while it is exact."""
+    """A cell as the sheet shows it. Excel has one kind of number, so a whole one is an integer while it is exact."""
+    if type(cell).__name__ == "CellError":
+        return getattr(cell, "value", "")
     return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell

@@ -102,7 +102,7 @@ def _references(report: Any) -> list[str]:
 
 
 def _report(resource: Resource, id: str, linked: dict[str, Resource]) -> Report:
-    status = resource.get("status")
+    status = resource.get("status", "").strip().lower()
     if status in _WITHDRAWN:
         raise Unreadable("withdrawn", f"the report's status is {status}")
     text, warnings = _text(resource, linked)
@@ -118,7 +118,7 @@ def _report(resource: Resource, id: str, linked: dict[str, Resource]) -> Report:
         id,
         text,
         patient_id=patient.rpartition("Patient/")[2] if patient else None,
-        date=date.partition("T")[0] if date else None,
+        date=date[:10] if date else None,
         metadata={name: value for name, value in metadata.items() if value and isinstance(value, str)},
         warnings=warnings or (),
     )

@@ -1,5 +1,6 @@
 """Recognises a file from its content, and from its name where content leaves doubt, and hands it to its reader."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -56,9 +57,11 @@ def read_file(open_file: Callable[[], Stream], source: Source, expansion: Expans
         problem = unreadable
     except Exception as error:
         # Libraries raise all kinds of errors on a damaged file, and their messages may quote it.
-        reason = isinstance(error, OSError) and error.strerror
-        cause = f"cannot be read ({reason})" if reason else f"the file is damaged or cut short ({type(error).__name__})"
-        problem = Unreadable("unreadable" if reason else "malformed", cause)
+        if isinstance(error, OSError) and error.errno:
+            problem = Unreadable("unreadable", f"cannot be read ({os.strerror(error.errno)})")
+        else:
+            kind = f"{type(error).__module__}.{type(error).__name__}".removeprefix("builtins.")
+            problem = Unreadable("malformed", f"the file is damaged or cut short ({kind})")
     yield source.failed(problem, f"after record {count}" if count else None)
 
 
@@ -72,6 +75,8 @@ def read_member(open_file: Callable[[], Stream], source: Source, expansion: Expa
 
 def _read(stream: Stream, source: Source, expansion: Expansion) -> Iterator[Report]:
     head = stream.peek()[:512]
+    if not head and source.suffix not in ("", ".txt"):
+        raise Unreadable("empty", "the file is empty")
     if packed := _COMPRESSION.match(head):
         return _read_compressed(stream, str(packed.lastgroup), source, expansion)
     if head[257:262] == b"ustar":

@@ -18,7 +18,7 @@ PlacedRow = tuple[int, Row | Unreadable]
 """A line or row number, with the cells there or the reason why there are none."""
 
 _TITLE_ROWS = 20
-_NAME = re.compile(r"(?=.*[^\W\d])(?!\w{0,3}[-_]?\d+$)[^\r\n]{1,80}")
+_NAME = re.compile(r"(?=.*[^\W\d])(?![^\W\d]{0,3}[-_]?\d+$)[^\r\n]{0,80}[^.\r\n]|col\d+|.{0,20}N[or]\.")
 _LONE_NAME = re.compile(r"\w+_\w+|(?:\w+ ){0,2}(?:report(?: impression)?|text|note|dictation)s?", re.IGNORECASE)
 
 
@@ -31,7 +31,7 @@ def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[
         raise Unreadable("empty", "the table is empty")
     cells = [row for _, row in sample]
     if (found := find_header(cells, source.options)) is None:
-        header, names = None, _numbered_names(cells)
+        header, names = None, _missing_names(cells)
     else:
         header, cells = cells[found], cells[found + 1 :]
         names = [as_text(cell).strip().lstrip("\ufeff") for cell in header]
@@ -58,6 +58,8 @@ def is_blank(row: Row) -> bool:
 def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
     """Which of a table's first rows, none of them blank, names its columns."""
     filled = [[as_text(cell).strip() for cell in row if not is_blank([cell])] for row in rows]
+    if len(rows) > 1 and is_blank(rows[0][:1]) and not is_blank(rows[1][:1]):
+        filled[0].insert(0, "index")  # pandas leaves its index without a name
     width = usual_width([len(cells) for cells in filled])
     scores = {}
     for index, cells in enumerate(filled[:_TITLE_ROWS]):
@@ -92,16 +94,14 @@ def usual_width(widths: Sequence[int]) -> int:
 
 def _are_names(cells: Sequence[str]) -> bool:
     """Whether a row could be a header. One that holds a known name may also have a year or a question for a name."""
-    odd = [cell for cell in cells if not _NAME.fullmatch(cell) or is_prose(cell) or cell.endswith(".")]
-    return not odd or sum(map(is_known, cells)) >= 2
+    odd = [cell for cell in cells if not _NAME.fullmatch(cell) or is_prose(cell)]
+    return not odd or sum(map(is_known, cells)) >= 2 or ("text" in cells and not any(map(is_prose, odd)))
 
 
-def _numbered_names(rows: Sequence[Row]) -> list[str]:
-    """Names for a table without a header. Of two columns, the one before the report is its id."""
+def _missing_names(rows: Sequence[Row]) -> list[str]:
+    """The names of a table without a header: none, but that of two columns the one before the report is its id."""
     width = usual_width([len(row) for row in rows])
-    if width == 2 and prose_columns(width, rows) == [1]:
-        return ["id", "column 2"]
-    return [f"column {number}" for number in range(1, width + 1)]
+    return ["id", ""] if width == 2 and prose_columns(width, rows) == [1] else [""] * width
 
 
 def _fitted(row: Row, width: int, layout: Layout) -> Row | Unreadable:

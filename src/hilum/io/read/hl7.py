@@ -98,7 +98,7 @@ def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
     text = _text(standing)
     check_size(text)
     status = _STATUS.get(code) or _STATUS.get("C" if any(line.status == "C" for line in lines) else standing[0].status)
-    warnings = _damage(order.results)
+    warnings = _damage(order)
     if len(standing) < len(lines):
         warnings.append(f"{len(lines) - len(standing)} OBX segment(s) were left out as corrected, deleted or wrong.")
     if status in ("preliminary", "partial"):
@@ -145,11 +145,12 @@ def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[Line], dict
     return lines or notes, values
 
 
-def _damage(results: Sequence[Segment]) -> list[str]:
+def _damage(order: _Order) -> list[str]:
     """Warnings for what shows that text has gone missing."""
-    observations = [segment for segment in results if segment[0] == "OBX"]
+    observations = [segment for segment in order.results if segment[0] == "OBX"]
+    outside_text = "".join("".join(fields).rstrip() for fields in [order.request, *(obx[6:] for obx in observations)])
     warnings = []
-    if any(len(segment) > 6 and not segment[-1].isprintable() for segment in observations):
+    if "\r" in outside_text or "\n" in outside_text:
         warnings.append("The message has a line of text outside any segment, which was not read.")
     if observations and len(observations[-1]) <= 6 < len(observations[0]):
         warnings.append("The last OBX segment ends before its status, so the message may be cut short.")

@@ -51,10 +51,10 @@ class Syntax:
         escape = re.escape(self.escape)
         self._escapes = re.compile(rf"{escape}([FSRETHN]|X(?:[0-9A-Fa-f]{{2}})+|\.[a-z]{{2}} ?[-+]?\d*){escape}")
         # A line that does not begin as a segment does is the rest of a field that holds a line break.
-        self._segment_end = re.compile(rf"[\r\n][\s{_FRAMING}]*+(?=[A-Z][A-Z0-9]{{2}}{re.escape(self.field)})")
+        self._segment_end = re.compile(rf"[\r\n][ \t]*+(?=[A-Z][A-Z0-9]{{2}}{re.escape(self.field)})")
 
     def segments(self, message: str) -> list[Segment]:
-        return [segment.split(self.field) for segment in self._segment_end.split(message.rstrip("\r\n" + _FRAMING))]
+        return [segment.rstrip("\r\n" + _FRAMING).split(self.field) for segment in self._segment_end.split(message)]
 
     def text(self, field: str) -> str:
         """A field of free text, whole. Each repetition is a line."""

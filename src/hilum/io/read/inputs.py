@@ -68,9 +68,8 @@ def _read_path(name: str, id: str, alone: bool, options: ReadOptions) -> Iterato
     if name == STANDARD_INPUT:
         yield from read_file(partial(peekable, sys.stdin.buffer), Source("Standard input", "stdin", options, alone))
     elif (path.is_dir() or path.name == mimic.REPORTS_ARCHIVE) and (root := mimic.find_root(path)):
-        path = mimic.reports_path(path, root)
         if path.is_dir():
-            reports = _read_folder(path, f"{path.absolute().name}/", options, mimic.is_own_file)
+            reports = _read_folder(path, f"{path.absolute().name}/", options, mimic.own_files(root))
         else:
             reports = _read_named_file(path, path.name, True, options)
         yield from mimic.with_tables(reports, root, options)

@@ -7,8 +7,11 @@ from typing import Any
 
 import msgspec
 
+from hilum.io.read.columns import TEXT_NAMES
 from hilum.io.read.decode import check_decoded, lines
 from hilum.io.read.limits import MAX_RECORD_CHARACTERS, Unreadable, record_too_large, too_deep
+from hilum.io.read.sections import header_for
+from hilum.io.read.text import squeeze_name
 
 PlacedValue = tuple[int, Any]
 """A line or record number, with the value there or an `Unreadable`."""
@@ -79,9 +82,14 @@ def _wrapped(value: dict[str, Any]) -> list[Any] | None:
 
 def _wraps(key: str, fields: dict[str, Any], holds_objects: object) -> bool:
     """Whether the list under `key` holds the records, and is not just a field of one."""
-    if key not in _WRAPPERS or "text" in fields or fields.get("resourceType", "Bundle") != "Bundle":
+    if _is_report(fields) or fields.get("resourceType", "Bundle") != "Bundle":
         return False
     return key in ("entry", "reports") or (bool(holds_objects) and "id" not in fields)
+
+
+def _is_report(fields: dict[str, Any]) -> bool:
+    names = (name for name, value in fields.items() if isinstance(value, str))
+    return any(squeeze_name(name) in TEXT_NAMES or header_for(name) for name in names)
 
 
 class _Scanner:
@@ -150,7 +158,7 @@ def _top_level(scanner: _Scanner) -> Iterator[Any]:
     try:
         while opening := scanner.peek():
             if opening not in "[{":
-                raise Unreadable("malformed", "not valid JSON from here to the end of the file")
+                raise Unreadable("malformed", "not valid JSON (expected [ or {), so the rest of the file is not read")
             scanner.step()
             yield from _items(scanner) if opening == "[" else _object(scanner)
     except Unreadable as problem:
@@ -169,7 +177,7 @@ def _object(scanner: _Scanner) -> Iterator[Any]:
     is_wrapper = False
     while scanner.peek() != "}":
         if not isinstance(key := scanner.value(), str):
-            raise Unreadable("malformed", "not valid JSON from here to the end of the file")
+            raise Unreadable("malformed", "not valid JSON (expected a name in quotes), so the rest is not read")
         if key in _WRAPPERS and scanner.peek() == "[":
             scanner.step()
             if _wraps(key, fields, scanner.peek() == "{"):
@@ -180,5 +188,5 @@ def _object(scanner: _Scanner) -> Iterator[Any]:
         else:
             fields[key] = scanner.value()
     scanner.step()
-    if not is_wrapper or "text" in fields:
+    if not is_wrapper or _is_report(fields):
         yield next((value for value in fields.values() if isinstance(value, Unreadable)), fields)

@@ -15,6 +15,7 @@ from hilum.io.read.values import as_text, plain
 from hilum.records import Report
 
 _PLAIN_ID = re.compile(r"(?=\D*\d)[\w.:/-]{1,64}")
+_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|VALUE!|REF!|DIV/0!|NUM!|NULL!|SPILL!)")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -84,6 +85,9 @@ class Layout:
 
     def _cell_text(self, cell: object) -> str:
         if isinstance(cell, str):
+            # Excel takes a report that begins with "-" or "=" for a formula, and saves its error in the report's place.
+            if cell.startswith("#") and _SPREADSHEET_ERROR.fullmatch(cell):
+                raise Unreadable("no_text", f"a spreadsheet has replaced the text with the error {cell}")
             return cell
         if isinstance(cell, bytes):
             return decode(cell, self.source.options.encoding)
@@ -92,7 +96,9 @@ class Layout:
             return ""
         if isinstance(value, list) and all(isinstance(line, str) for line in value):
             return "\n".join(value)
-        raise Unreadable("malformed", f"the report is a value of type {type(value).__name__}, not text")
+        if len(self._text) > 1 and not isinstance(value, list | dict):  # a comparison may be a date
+            return as_text(value)
+        raise Unreadable("malformed", f"the report is a value of type {type(cell).__name__}, not text")
 
     def _image_path(self, cell: Any) -> str | None:
         value = plain(cell)

@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -41,15 +41,18 @@ def find_root(path: Path) -> Path | None:
     return root if has_patients or (root / REPORTS_ARCHIVE).is_file() else None
 
 
-def reports_path(path: Path, root: Path) -> Path:
-    """Where the reports are. MIMIC-CXR-JPG has only images in its folders, and users add the archive beside them."""
-    archive = root / REPORTS_ARCHIVE
-    is_packed = path.absolute() == root and archive.is_file() and not next(root.glob("files/p*/p*/s*.txt"), None)
-    return archive if is_packed else path
+def own_files(root: Path) -> Callable[[str], bool]:
+    """Tells the paths that hold no reports, or the same ones again.
 
+    MIMIC-CXR-JPG has only images in its folders, and users add the archive of reports beside them.
+    """
+    is_packed = (root / REPORTS_ARCHIVE).is_file() and not next(root.glob("files/p*/p*/s*.txt"), None)
 
-def is_own_file(path: str) -> bool:
-    return _OWN_FILE.fullmatch(path.rpartition(os.sep)[2]) is not None
+    def is_own(path: str) -> bool:
+        name = path.rpartition(os.sep)[2]
+        return not is_packed if name == REPORTS_ARCHIVE else _OWN_FILE.fullmatch(name) is not None
+
+    return is_own
 
 
 def with_tables(reports: Iterable[Report], root: Path, options: ReadOptions) -> Iterator[Report]:

@@ -19,13 +19,19 @@ _NAMES = {
     "ADDENDUM": "addendum addenda adt 55107-7",
 }
 _HEADERS = {squeeze_name(name): header for header, names in _NAMES.items() for name in names.split()}
-_OWN_HEADER = re.compile(r"\s*([A-Za-z ]{3,30}?) *(?::|[\r\n])")
+_OWN_HEADER = re.compile(r"\s*+([A-Za-z ]{3,30}?) *+(?::|[\r\n])")
 
 OBSERVED = ("FINDINGS", "IMPRESSION")
 
 
 def header_for(name: str) -> str | None:
     return _HEADERS.get(squeeze_name(name))
+
+
+def reading_order(name: str) -> int:
+    """A sort key that leaves the opening sections as they come, and puts the rest in their usual order."""
+    closing = (*OBSERVED, "RECOMMENDATION", "ADDENDUM")
+    return closing.index(header) if (header := header_for(name)) in closing else -1
 
 
 def join_sections(parts: Iterable[tuple[str | None, str]]) -> str:
