@@ -43,7 +43,7 @@ def test_saved_predictions_are_matched_by_id_and_compared_with_the_rules(run):
 
 
 def test_reports_with_no_other_gold_are_scored_on_their_own_impression(run):
-    gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: Small left pneumothorax."}]
+    gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: 1. Small left pneumothorax."}]
     assert "Headline: overlap ROUGE-2 score 100.0" in run("", gold=gold).stdout
 
 

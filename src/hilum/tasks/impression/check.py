@@ -5,146 +5,195 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from hilum.errors import HilumError
 from hilum.records import Problem, Report, Span
-from hilum.tasks.impression.claims import Claim, find_claims
-from hilum.tasks.impression.details import Passage, changed_numbers, swapped_sides
+from hilum.tasks.impression.claims import Claim, Passage, read_passage
+from hilum.tasks.impression.details import changed_numbers, swapped_sides
 from hilum.tasks.impression.terms import terms
 from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.document import Document
+from hilum.text.sections import OBSERVED
 
-_FINDINGS = ("findings", "addendum")
+MAX_IMPRESSION = 10_000
+"""Characters. Each claim is compared with every finding, so this keeps the time linear in a report's length."""
+
+TOO_LONG = f"An impression of over {MAX_IMPRESSION:,} characters is not checked."
+
+_AFFIRMS = "The impression affirms what the findings rule out."
 _HEADER = "IMPRESSION:\n"
+
+
+def check_impression(report: str | Report, draft: str | None = None) -> list[Problem]:
+    """Check `draft`, or else the report's own impression, against the report's findings.
+
+    An empty list means agreement: with nothing to check, or to check it against, this raises `HilumError`.
+    """
+    document = Document(Report("", report) if isinstance(report, str) else report)
+    if not findings_of(document).sentences:
+        raise HilumError("The report has no findings to check an impression against.")
+    if draft is None and not document.section_text("impression"):
+        raise HilumError("The report has no impression. Give a draft to check.")
+    problems = check_own(document) if draft is None else check_draft(document, draft)
+    if TOO_LONG in document.warnings:
+        raise HilumError(TOO_LONG)
+    return problems
 
 
 def findings_of(document: Document) -> Passage:
     """The findings and addenda, which an impression must agree with."""
     passage: Passage | None = document.memo.get(findings_of)
     if passage is None:
-        passage = document.memo[findings_of] = _passage(document, _FINDINGS)
+        passage = document.memo[findings_of] = read_passage(document, ("findings", "addendum"))
     return passage
 
 
 def check_own(document: Document) -> list[Problem]:
     """The problems of the report's own impression, if it has one."""
-    impression = _passage(document, ("impression",))
-    return _compare(findings_of(document), impression) if impression.sentences else []
+    length = sum([section.end - section.start for section in document.sections if section.name == "impression"])
+    if not _can_check(document, length) or not length:
+        return []
+    return _compare(findings_of(document), read_passage(document, ("impression",)), is_draft=False)
 
 
 def check_draft(document: Document, draft: str) -> list[Problem]:
     """The problems of any draft. Their `in_impression` spans point into `draft`."""
-    read = _read_usual if len(draft) < 60 and draft.startswith("No ") else _read
-    problems = _compare(findings_of(document), read(draft, document.vocabulary))
+    if not _can_check(document, len(draft)):
+        return []
+    read = _read_again if len(draft) < 80 else _read
+    problems = _compare(findings_of(document), read(draft, document.vocabulary), is_draft=True)
     return [replace(p, in_impression=_without_header(p.in_impression)) if p.in_impression else p for p in problems]
 
 
+def _can_check(document: Document, length: int) -> bool:
+    if length > MAX_IMPRESSION and TOO_LONG not in document.warnings:
+        document.warnings.append(TOO_LONG)
+    return length <= MAX_IMPRESSION
+
+
 def _read(draft: str, vocabulary: Vocabulary) -> Passage:
-    return _passage(Document(Report("", _HEADER + draft), vocabulary), ("impression", "findings", "comment"))
+    return read_passage(Document(Report("", _HEADER + draft), vocabulary), OBSERVED)
 
 
-_read_usual = lru_cache(maxsize=64)(_read)
+_read_again = lru_cache(maxsize=256)(_read)
 
 
 def _without_header(span: Span) -> Span:
     return Span(span.start - len(_HEADER), span.end - len(_HEADER), span.text)
 
 
-def _passage(document: Document, sections: Sequence[str]) -> Passage:
-    sentences = [sentence for sentence in document.observed if sentence.section in sections]
-    return Passage(document, sentences, find_claims(document, sections) if sentences else [])
-
-
-def _denials(passage: Passage) -> list[Claim]:
-    return find_claims(passage.document, {sentence.section for sentence in passage.sentences}, denied=True)
-
-
-def _compare(findings: Passage, impression: Passage) -> list[Problem]:
-    problems = list(_affirmed_wrongly(findings, impression)) if impression.claims else []
+def _compare(findings: Passage, impression: Passage, is_draft: bool) -> list[Problem]:
+    """A radiologist may conclude, firm up and grade. A draft may not."""
+    problems = list(_affirmed_wrongly(findings, impression, is_draft)) if impression.claims else []
     if findings.claims:
         problems += _denied_wrongly(findings, impression)
         contradicted = {problem.in_findings for problem in problems}
-        problems += (problem for problem in _omitted(findings, impression) if problem.in_findings not in contradicted)
-    return [*problems, *swapped_sides(findings, impression), *changed_numbers(findings, impression)]
+        problems += [problem for problem in _omitted(findings, impression) if problem.in_findings not in contradicted]
+    return problems + swapped_sides(findings, impression) + changed_numbers(findings, impression, is_draft)
 
 
-def _affirmed_wrongly(findings: Passage, impression: Passage) -> Iterator[Problem]:
+def _affirmed_wrongly(findings: Passage, impression: Passage, is_draft: bool) -> Iterator[Problem]:
     """What the impression affirms, and the findings deny, only suspect or never mention."""
-    doubtful = []
+    doubtful, founded = [], set()
     for claim in impression.claims:
-        same = [other for other in findings.claims if claim.is_same(other)]
+        same = [other for other in findings.claims if claim.is_same(other, exactly=True) or _repeats(claim, other)]
         if not same:
             doubtful.append(claim)
-        elif claim.assertion == "present" and all(other.assertion == "possible" for other in same) and _is_plain(claim):
-            yield Problem(
-                "assertion", "The impression is sure of what the findings only suspect.", same[0].span, claim.span
-            )
-    denials = _denials(findings) if doubtful else []
-    founded = {claim.sentence.start for claim in impression.claims if claim not in doubtful}
+            continue
+        founded.add(claim.sentence.start)
+        if is_draft and claim.assertion == "present" and all(other.assertion == "possible" for other in same):
+            yield Problem("assertion", "The draft is sure of what the findings only suspect.", same[0].span, claim.span)
+        elif not any(_same_side(claim, other) for other in same):
+            denials = [other for other in findings.denials() if other.side == claim.side and _contradicts(other, claim)]
+            yield from (Problem("assertion", _AFFIRMS, denial.span, claim.span) for denial in denials[:1])
     for claim in doubtful:
-        denial = next((other for other in denials if _contradicts(other, claim)), None)
-        if claim.concept in terms().unspecific:
-            if not findings.claims and claim.assertion == "present" and "chronic" not in claim.words:
-                yield Problem(
-                    "assertion",
-                    "The impression affirms an abnormality and the findings have none.",
-                    denial and denial.span,
-                    claim.span,
-                )
-        elif denial and not (claim.assertion == "possible" and claim.sentence.start in founded):
-            yield Problem("assertion", "The impression affirms what the findings deny.", denial.span, claim.span)
-        elif not any(_supports(other, claim) for other in findings.claims) and not (
-            claim.sentence.start in founded and claim.assertion == "possible"
-        ):
-            yield Problem("unsupported", "Nothing in the findings supports this.", None, claim.span)
+        interprets = not is_draft and claim.assertion == "possible" and claim.sentence.start in founded
+        if not interprets and (problem := _unfounded(claim, findings, is_draft)):
+            yield problem
 
 
-def _is_plain(claim: Claim) -> bool:
-    return "borderline" not in claim.sentence.parse.words
+def _unfounded(claim: Claim, findings: Passage, is_draft: bool) -> Problem | None:
+    """The problem, if any, with a claim that the findings do not make."""
+    denials = [other for other in findings.denials() if other.is_same(claim) and _same_side(other, claim)]
+    if claim.concept in terms().unspecific:
+        if any(other.weight != "minor" for other in findings.claims) or not _is_alarming(claim, findings):
+            return None
+        return Problem("assertion", _AFFIRMS, denials[0].span if denials else None, claim.span)
+    denial = next((other for other in denials if _contradicts(other, claim) and (claim.side or not other.side)), None)
+    if not denial and any(_supports(other, claim, is_draft) for other in findings.claims):
+        return None
+    if denial := denial or next((other for other in denials if "large" not in other.words), None):
+        return Problem("assertion", _AFFIRMS, denial.span, claim.span)
+    return Problem("unsupported", "Nothing in the findings supports this.", None, claim.span)
 
 
-def _supports(finding: Claim, claim: Claim) -> bool:
+def _repeats(claim: Claim, finding: Claim) -> bool:
+    """Whether the words are the same, wherever each sentence was thought to put them."""
+    return claim.concept == finding.concept and claim.words - terms().small <= finding.words
+
+
+def _is_alarming(claim: Claim, findings: Passage) -> bool:
+    """Whether "disease" or "abnormality" means more than the minor findings that there are."""
+    acute = "acute" in claim.words or "active" in claim.words
+    return claim.assertion == "present" and (acute or (claim.weight != "minor" and not findings.claims))
+
+
+def _supports(finding: Claim, claim: Claim, is_draft: bool) -> bool:
+    """Whether the claim is a relative of the finding or, from a radiologist, a diagnosis that it may lead to."""
     if claim.is_akin(finding):
         return True
-    known = terms()
-    concluded = claim.concept in known.diagnoses or claim.concept.endswith(("itis", "oma"))
-    return concluded and finding.weight != "minor" and claim.is_near(finding)
+    concluded = claim.concept in terms().diagnoses or claim.concept.endswith(("itis", "oma", "osis", "pathy"))
+    return concluded and not is_draft and finding.weight != "minor" and claim.is_near(finding)
 
 
 def _contradicts(denial: Claim, claim: Claim) -> bool:
     """Whether a denial leaves no room for the claim. "No large effusion" and "no left effusion" leave some."""
-    if not denial.is_same(claim) or (
-        denial.side and claim.side and "bilateral" not in (denial.side, claim.side) and denial.side != claim.side
-    ):
-        return False
-    if denial.side in ("left", "right") and not claim.side:
-        return False
-    return (terms().limits & denial.words) <= claim.words
+    limits = terms().limits & denial.words
+    return (
+        denial.is_same(claim, exactly=True)
+        and _same_side(denial, claim)
+        and limits.issubset(claim.sentence.parse.words)
+    )
 
 
 def _denied_wrongly(findings: Passage, impression: Passage) -> Iterator[Problem]:
-    """What the impression denies and the findings affirm, unless the findings deny it too, as of another place."""
-    for denial in _denials(impression):
+    """What the impression denies and the findings affirm, unless it affirms it too, as of another place."""
+    for denial in impression.denials():
         if denial.concept in terms().unspecific and not terms().limits.isdisjoint(denial.words):
-            continue
-        claim = next((other for other in findings.claims if _contradicts(denial, other)), None)
-        if claim is None or any(other.is_same(claim) for other in impression.claims):
-            continue
-        if claim.assertion == "present" or not any(denial.is_same(other) for other in _denials(findings)):
-            yield Problem("assertion", "The impression denies what the findings affirm.", claim.span, denial.span)
+            continue  # "no acute abnormality"; what it hides is reported as left out
+        for claim in findings.claims:
+            if not _contradicts(denial, claim) or (denial.concept in terms().unspecific and claim.weight == "minor"):
+                continue
+            sides = (None, claim.side) if claim.side else (None, "left", "right", "bilateral")
+            if any(other.side in sides and other.is_same(claim, exactly=True) for other in impression.claims):
+                continue
+            if claim.assertion == "present" or not any(denial.is_same(other, True) for other in findings.denials()):
+                yield Problem("assertion", "The impression denies what the findings affirm.", claim.span, denial.span)
+                break
+
+
+def _same_side(one: Claim, other: Claim) -> bool:
+    return {one.side, other.side} != {"left", "right"}
 
 
 def _omitted(findings: Passage, impression: Passage) -> Iterator[Problem]:
-    """A sign or a mere possibility is covered by any finding of its sentence. One alarm stands for a sentence."""
+    """One alarm for a sentence. A sign or a mere possibility is covered if anything else in its sentence is."""
     weighty = [claim for claim in findings.claims if claim.weight != "minor" and claim.sentence.section == "findings"]
-    missing = [claim for claim in weighty if not any(_covers(other, claim) for other in impression.claims)]
-    covered = {claim.sentence.start for claim in weighty if claim not in missing}
+    covered = [_is_covered(claim, impression.claims) for claim in weighty]
+    touched = {claim.sentence.start for claim, is_covered in zip(weighty, covered, strict=True) if is_covered}
     reported = set()
-    for claim in missing:
+    for claim, is_covered in zip(weighty, covered, strict=True):
         start = claim.sentence.start
-        slight = claim.concept in terms().signs or claim.concept in terms().unspecific or claim.assertion == "possible"
-        if start not in reported and not (slight and start in covered and claim.weight != "urgent"):
+        slight = claim.weight != "urgent" and (claim.assertion == "possible" or _is_sign(claim))
+        if not is_covered and start not in reported and not (slight and start in touched):
             reported.add(start)
             yield Problem("omitted", f"The impression leaves out an {claim.weight} finding.", claim.span)
 
 
-def _covers(claim: Claim, finding: Claim) -> bool:
-    return claim.is_akin(finding) or (finding.concept in terms().signs and _supports(finding, claim))
+def _is_sign(claim: Claim) -> bool:
+    return claim.concept in terms().signs or claim.concept in terms().unspecific
+
+
+def _is_covered(finding: Claim, claims: Sequence[Claim]) -> bool:
+    if any(claim.is_akin(finding) or _repeats(claim, finding) for claim in claims):
+        return True
+    return _is_sign(finding) and finding.weight != "urgent" and any(_supports(finding, c, False) for c in claims)

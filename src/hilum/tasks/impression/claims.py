@@ -1,6 +1,7 @@
 """What a report claims, in a form in which two wordings of one finding can be compared."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,12 +15,23 @@ from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
 from hilum.terminology.conditions import Weight
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
+from hilum.text.side import find_side
 
 _LARGE_MM = 40
+_SHARED_LIMITS = frozenset(("new", "other", "additional", "suspicious", "acute", "residual"))
+_DOUBTS = frozenset(("may", "might", "could", "possibly", "or", "versus", "but", "although", "not"))
+_CALLED_NORMAL = {"within", "normal", "limit"}
 _BY_LABEL_ALONE = {
-    "Cardiomegaly": (CATEGORIES["Cardiovascular/Heart"],),
-    "Enlarged Cardiomediastinum": (CATEGORIES["Thoracic/Mediastinal"],),
+    "Cardiomegaly": "Cardiovascular/Heart",
+    "Enlarged Cardiomediastinum": "Thoracic/Mediastinal",
+    "Pneumothorax": "Respiratory/Pleural Membrane",
+    "Pleural Effusion": "Respiratory/Pleural Membrane",
+    "Edema": "Respiratory/Lung",
+    "Consolidation": "Respiratory/Lung",
+    "Atelectasis": "Respiratory/Lung",
 }
+"""The classes that make a claim where no finding was found, as in "the heart is normal", and their places."""
+_MIXED_CLASSES = frozenset(("Lung Opacity", "Lung Lesion", "Pleural Other"))
 _NOT_FINDINGS = ("Support Devices", "No Finding")
 _BROAD = ("Thoracic", "Abdomen", "Body Regions", "Head Neck", "Miscellaneous", "Lymphatic")
 _NEIGHBOURS = ({"Neurological", "Musculo-Skeletal"}, {"Neurological", "Cardiovascular"})
@@ -41,8 +53,10 @@ class Claim(Struct, frozen=True, gc=False):
     grave: bool = False
     """Whether it is a tumour or an injury."""
 
-    def is_same(self, other: "Claim") -> bool:
-        return not self.names.isdisjoint(other.names) and self.is_near(other)
+    def is_same(self, other: "Claim", exactly: bool = False) -> bool:
+        """With `exactly`, a class that holds different things, as Lung Opacity does, is not enough."""
+        shared = self.names & other.names
+        return bool(shared - _MIXED_CLASSES if exactly else shared) and self.is_near(other)
 
     def is_akin(self, other: "Claim") -> bool:
         kin = terms().kin
@@ -66,16 +80,38 @@ _LOOSE = ("Neurological", "Respiratory", "Digestive", "Musculo-Skeletal")
 _REGIONS = (UNDETERMINED, "Pelvis", "Lower Limb", "Upper Limb", "Neck", "Entire Body", "Mediastinal")
 
 
-def find_claims(document: Document, sections: Collection[str], denied: bool = False) -> list[Claim]:
-    """What those sections affirm or suspect or, with `denied`, what they deny. In the order of the text."""
+class Passage(NamedTuple):
+    """The sentences of the findings or of an impression, with what they affirm or suspect."""
+
+    document: Document
+    sections: Collection[str]
+    sentences: Sequence[Sentence]
+    claims: Sequence[Claim]
+
+    def denials(self) -> Sequence[Claim]:
+        """Worked out when first needed, which for most reports is never."""
+        memo, key = self.document.memo, (Passage, self.sections)
+        if key not in memo:
+            memo[key] = _find_claims(self.document, self.sections, denied=True)
+        found: Sequence[Claim] = memo[key]
+        return found
+
+
+def read_passage(document: Document, sections: Collection[str]) -> Passage:
+    sentences = [sentence for sentence in document.observed if sentence.section in sections]
+    return Passage(document, sections, sentences, _find_claims(document, sections, denied=False) if sentences else ())
+
+
+def _find_claims(document: Document, sections: Collection[str], denied: bool) -> list[Claim]:
     events = [
         event
         for event in document_events(document)
         if (event.finding.assertion == "absent") is denied
         and event.sentence.section in sections
         and event.finding.type != "Indication"
+        and event.condition.concept != "change"
     ]
-    claims = [_from_event(event) for event in events]
+    claims = _explained([_from_event(event) for event in events])
     evidence = [
         item
         for item in document_evidence(document)
@@ -84,9 +120,19 @@ def find_claims(document: Document, sections: Collection[str], denied: bool = Fa
     return sorted(_with_labels(document, claims, evidence), key=lambda claim: claim.span.start) if evidence else claims
 
 
+def by_sentence(claims: Sequence[Claim]) -> dict[int, list[Claim]]:
+    """By where the sentence starts."""
+    grouped: dict[int, list[Claim]] = {}
+    for claim in claims:
+        grouped.setdefault(claim.sentence.start, []).append(claim)
+    return grouped
+
+
 def _from_event(event: Event) -> Claim:
     finding, condition, sentence = event.finding, event.condition, event.sentence
     word, words = _phrase(sentence, finding.trigger)
+    if finding.assertion == "absent" and len(words) < 3 and finding.cue:
+        words |= _phrase(sentence, finding.cue)[1] & _SHARED_LIMITS  # "no suspicious mass or nodule"
     places = [Category(place.parent, place.child) for place in finding.anatomy]
     if implied := finding.implied_anatomy or condition.category:
         places.append(implied)
@@ -117,39 +163,62 @@ def _phrase(sentence: Sentence, span: Span) -> tuple[int, Words]:
 
 
 def _weigh(event: Event, words: Words) -> Weight:
-    """The condition's own weight, raised or lowered by what is said of it."""
-    finding, condition, known = event.finding, event.condition, terms()
-    weight = condition.weight
-    if not known.pressing.isdisjoint(words) or finding.trend in ("new", "increasing"):
+    """The condition's own weight, raised or lowered by what its phrase says of it."""
+    finding, concept, weight, known = event.finding, event.condition.concept, event.condition.weight, terms()
+    if not known.pressing.isdisjoint(words) or (finding.type == "Lesion" and finding.trend == "increasing"):
         return "important" if weight == "minor" else "urgent" if "acute" in words else weight
-    if weight == "minor":
-        return "important" if finding.size and max(finding.size.mm, default=0) >= _LARGE_MM else weight
-    if condition.concept in known.can_settle and not known.settled.isdisjoint(words) and "non" not in words:
+    if weight == "minor" or (concept == "hernia" and "hiatal" in words):
+        large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
+        return "important" if large and concept not in known.wear else "minor"
+    if (concept in known.can_settle and not known.settled.isdisjoint(words)) or words >= _CALLED_NORMAL:
         return "minor"
     if "chronic" in words:
-        return "minor" if condition.concept in known.unspecific else "important"
+        return "important"
     intracranial = any(place.child in ("Brain", "Extraaxial") for place in finding.anatomy)
-    return "urgent" if intracranial and condition.concept in ("hematoma", "hernia", "displacement") else weight
+    return "urgent" if intracranial and concept in ("hematoma", "hernia", "displacement") else weight
+
+
+def _explained(claims: list[Claim]) -> list[Claim]:
+    """A sign is as minor as what surely explains it: "a hypodensity consistent with a cyst", "due to overlap"."""
+    known = terms()
+    for index, sign in enumerate(claims):
+        words = sign.sentence.parse.words
+        if (
+            sign.weight != "important"
+            or sign.concept not in known.signs
+            or known.explains.isdisjoint(words[sign.word :])
+        ):
+            continue
+        causes = [claim for claim in claims[index + 1 : index + 4] if claim.sentence is sign.sentence]
+        link = next(at for at in range(sign.word, len(words)) if words[at] in known.explains)
+        sure = known.pressing.isdisjoint(words) and _DOUBTS.isdisjoint(words[sign.word :])
+        if causes:
+            sure = sure and all(c.weight == "minor" and c.assertion == "present" and c.word > link for c in causes)
+        if sure and (causes or not known.artifacts.isdisjoint(words[link:])):
+            claims[index] = replace(sign, weight="minor")
+    return claims
 
 
 def _with_labels(document: Document, claims: list[Claim], evidence: Sequence[Evidence]) -> Iterator[Claim]:
     """Give each claim the label classes found in its words. A class that no claim covers is a claim of its own."""
-    by_sentence: dict[int, list[int]] = {}
+    indices: dict[int, list[int]] = {}
     for index, claim in enumerate(claims):
-        by_sentence.setdefault(claim.sentence.start, []).append(index)
+        indices.setdefault(claim.sentence.start, []).append(index)
     for item in evidence:
         mention = item.mention
         located = document.locate(mention.start, mention.end)
         if located is None:
             continue
         sentence, covered = located[0], False
-        for index in by_sentence.get(sentence.start, ()):
+        for index in indices.get(sentence.start, ()):
             claim = claims[index]
             if claim.span.start < mention.end and mention.start < claim.span.end:
-                weight = "important" if item.label == "Cardiomegaly" else claim.weight
+                weight: Weight = "important" if item.label == "Cardiomegaly" else claim.weight
                 claims[index], covered = replace(claim, names=claim.names | {item.label}, weight=weight), True
         if not covered and item.label in _BY_LABEL_ALONE:
             word, words = _phrase(sentence, mention)
-            names, places = frozenset((item.label,)), _BY_LABEL_ALONE[item.label]
-            yield Claim(item.label, names, item.assertion, "important", None, places, words, word, mention, sentence)
+            names, places = frozenset((item.label,)), [CATEGORIES[_BY_LABEL_ALONE[item.label]]]
+            side = find_side(sentence.parse, located[1], located[2])
+            weight = "urgent" if item.label == "Pneumothorax" else "important"
+            yield Claim(item.label, names, item.assertion, weight, side, places, words, word, mention, sentence)
     yield from claims

@@ -1,245 +1,161 @@
 """The draft: the findings that matter, in the radiologist's own words, the most urgent first."""
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
-from typing import NamedTuple
 
-from hilum.tasks.findings.rules import document_events
 from hilum.tasks.impression.claims import Claim
 from hilum.tasks.impression.phrases import phrase_at, phrases
+from hilum.tasks.impression.ranking import Line, Rank, rank_lines
 from hilum.tasks.impression.terms import terms
-from hilum.tasks.impression.unknown import Reading, read_phrases
-from hilum.tasks.impression.wording import capitalised, shorten
+from hilum.tasks.impression.usual import exam_of, usual_statement
+from hilum.tasks.impression.wording import shorten
 from hilum.terminology.anatomy import places
 from hilum.terminology.modifiers import modifiers
-from hilum.terminology.words import word_set
 from hilum.text.document import Document
-from hilum.text.exam import Exam
 from hilum.text.measurements import find_measurements
-from hilum.text.parse import Parse, parse
-from hilum.text.sections import OBSERVED
-from hilum.text.sentences import Sentence
+from hilum.text.parse import parse
 
 NO_FINDINGS = "The report has no findings to draft an impression from."
 NOT_UNDERSTOOD = "The draft repeats findings that the vocabulary does not know, and so cannot weigh."
 
-
-class Rank(IntEnum):
-    """The order of a draft. What ranks after RESOLVED is left to the findings section."""
-
-    URGENT = 0
-    GRAVE = 1
-    IMPORTANT = 2
-    UNKNOWN = 3
-    TUBE = 4
-    RESOLVED = 5
-    MINOR = 6
-    NORMAL = 7
-    SILENT = 8
-
-
-class _Line(NamedTuple):
-    sentence: Sentence
-    heading: str
-    rank: Rank
-    claims: Sequence[Claim]
-    readings: Sequence[Reading]
+_Passage = Sequence[Line]
 
 
 def draft(document: Document, claims: Sequence[Claim]) -> str:
     """The draft from `claims`, which are what the findings and addenda affirm. Empty if there is nothing to go on."""
-    lines = list(_lines(document, claims))
-    best = min((line.rank for line in lines), default=Rank.SILENT)
+    lines = rank_lines(document, claims)
+    best = min([line.rank for line in lines], default=Rank.SILENT)
     if best == Rank.SILENT:
         document.warnings.append(NO_FINDINGS)
         return ""
     if best > Rank.RESOLVED:
-        return _usual_statement(document)
-    ranked = [(min(line.rank for line in passage), passage) for passage in _passages(lines)]
-    kept = [
-        (rank, passage) for rank, passage in ranked if rank <= Rank.RESOLVED and _is_worth_listing(rank, best, passage)
-    ]
-    items = list(dict.fromkeys(_item(passage) for _, passage in sorted(kept, key=lambda pair: pair[0])))
+        return usual_statement(document)
     if best == Rank.UNKNOWN:
         document.warnings.append(NOT_UNDERSTOOD)
-    elif best == Rank.RESOLVED:
-        items.append(_usual_statement(document))
+    listed = sorted((passage for passage in _passages(lines) if _is_listed(passage, best)), key=_rank)
+    items = _items(listed)
+    if _can_close(document, lines, listed):
+        items.append("Otherwise n" + usual_statement(document)[1:])
     return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
-def _lines(document: Document, claims: Sequence[Claim]) -> Iterator[_Line]:
-    """Each sentence of the findings with its rank, and those of an addendum that name a finding."""
-    by_sentence: dict[int, list[Claim]] = {}
-    for claim in claims:
-        by_sentence.setdefault(claim.sentence.start, []).append(claim)
-    resolved = {
-        event.sentence.start
-        for event in document_events(document)
-        if event.finding.trend == "disappear" and event.condition.weight != "minor"
-    }
-    title = ""
-    for sentence in document.observed:
-        own = by_sentence.get(sentence.start, ())
-        if sentence.section != "findings" and not own:
-            continue
-        readings = read_phrases(document, sentence, [claim.word for claim in own])
-        rank = _rank(document, sentence, own, readings, sentence.start in resolved)
-        if rank == Rank.SILENT and sentence.parse.text[-1] != "." and sentence.parse.find(places()):
-            title = sentence.parse.text.strip(" :*#") if sentence.parse.find(modifiers().sides) else ""
-        yield _Line(sentence, title or sentence.heading, rank, own, readings)
+def _rank(passage: _Passage) -> Rank:
+    return min([line.rank for line in passage])
 
 
-def _rank(
-    document: Document, sentence: Sentence, claims: Sequence[Claim], readings: Sequence[Reading], resolved: bool
-) -> Rank:
-    if weighty := [claim for claim in claims if claim.weight != "minor" or _is_the_point(document, claim)]:
-        if any(claim.weight == "urgent" for claim in weighty):
-            return Rank.URGENT
-        return Rank.GRAVE if any(claim.grave for claim in weighty) else Rank.IMPORTANT
-    if not terms().tubes.isdisjoint(sentence.parse.words) and _places_a_tube(document, sentence, readings):
-        return Rank.TUBE
-    if resolved:
-        return Rank.RESOLVED
-    if "unknown" in readings and not (claims and _only_qualifies(sentence.parse, readings)):
-        return Rank.UNKNOWN
-    return Rank.MINOR if claims else Rank.NORMAL if "normal" in readings or _is_stable(sentence.parse) else Rank.SILENT
-
-
-def _is_the_point(document: Document, claim: Claim) -> bool:
-    """Whether wear and tear is what the exam is for, and is more than mild."""
-    return "moderate" in claim.words and _exam(document).regions[:1] in (("spine",), ("limb",))
-
-
-def _is_stable(sentence: Parse) -> bool:
-    return "stable" in sentence.words or "unchanged" in sentence.words
-
-
-def _places_a_tube(document: Document, sentence: Sentence, readings: Sequence[Reading]) -> bool:
-    words = sentence.parse.words
-    tubes = [(at, at + 1) for at, word in enumerate(words) if word in terms().tubes]
-    there = any(verdict.assertion == "present" for verdict in document.assess(sentence, tubes))
-    return there and ("unknown" in readings or "normal" not in readings)
-
-
-def _only_qualifies(sentence: Parse, readings: Sequence[Reading]) -> bool:
-    """Whether the unknown phrases beside a minor finding are single words: "tortuous, unwound aorta"."""
-    pairs = zip(phrases(sentence), readings, strict=True)
-    return all(
-        stop - first <= 2 and sentence.words[first] != "with"
-        for (first, stop), reading in pairs
-        if reading == "unknown"
-    )
-
-
-def _passages(lines: Sequence[_Line]) -> Iterator[list[_Line]]:
-    """Sentences with those that go on about them: "It measures 2 cm.", "The mass abuts the aorta."."""
-    passage: list[_Line] = []
-    for line in lines:
-        if passage and not (line.heading == passage[0].heading and _goes_on(line, passage)):
+def _passages(lines: Sequence[Line]) -> Iterator[_Passage]:
+    """Sentences together with those that go on about them."""
+    passage = [lines[0]]
+    for line in lines[1:]:
+        if line.heading == passage[0].heading and _goes_on(line, passage):
+            passage.append(line)
+        else:
             yield passage
-            passage = []
-        passage.append(line)
+            passage = [line]
     yield passage
 
 
-def _goes_on(line: _Line, passage: Sequence[_Line]) -> bool:
-    words, known = line.sentence.parse.words, terms()
+def _goes_on(line: Line, passage: _Passage) -> bool:
+    """As do "It measures 2 cm.", "The mass abuts the aorta.", "CT is advised." and "Metastasis is possible."."""
+    sentence, known = line.sentence.parse, terms()
+    words = sentence.words
     if words[0] in known.pronouns or (words[0] == "the" and not known.pronouns.isdisjoint(words[1:2])):
         return True
-    if line.rank >= Rank.UNKNOWN and not known.advice.isdisjoint(words):
-        return passage[0].rank <= Rank.UNKNOWN
-    named = {
-        earlier.sentence.parse.words[claim.word] for earlier in (passage[0], passage[-1]) for claim in earlier.claims
-    }
-    return words[0] == "the" and bool(named) and not {*named, "lesion"}.isdisjoint(words[1:3])
-
-
-def _is_worth_listing(rank: Rank, best: Rank, passage: Sequence[_Line]) -> bool:
-    """Beside findings that are known to matter, an unknown statement is listed only if it reads like a finding."""
-    if rank != Rank.UNKNOWN or best == Rank.UNKNOWN:
+    if not line.claims:
+        if passage[0].rank <= Rank.UNKNOWN and not known.advice.isdisjoint(words):
+            return True
+    elif line.rank <= Rank.IMPORTANT and _leans_on(line, passage[-1]):
         return True
-    sentence = passage[0].sentence.parse
-    return bool(
-        sentence.words[0] == "there"
-        or sentence.find(modifiers().sides)
-        or not terms().pressing.isdisjoint(sentence.words)
-    )
+    if not passage[-1].claims and not passage[0].claims:
+        return False
+    named = {old.sentence.parse.words[claim.word] for old in (passage[0], passage[-1]) for claim in old.claims}
+    subject = words[words.index("the") + 1 :][:2] if "the" in words[:3] and words[0] in ("the", "one", "some") else []
+    return not {*named, "lesion"}.isdisjoint(subject) or (words[0] in ("one", "some") and words[1:2] == ["of"])
 
 
-def _item(passage: Sequence[_Line]) -> str:
-    first, *rest = passage
-    texts = [_worded(first), *(_worded(line) for line in rest if line.rank < Rank.NORMAL or _adds_detail(line))]
-    return _heading(first) + " ".join(texts)
+def _leans_on(line: Line, before: Line) -> bool:
+    """Whether a finding needs the sentence before it, as "There is a mass." does after "The left breast is dense."."""
+    sentence, sides = line.sentence.parse, modifiers().sides
+    named = {place.category for _, _, senses in before.sentence.parse.find(places()) for place in senses}
+    own = {place for claim in line.claims for place in claim.places}
+    if sentence.find(sides):
+        return False
+    if (
+        before.rank <= Rank.IMPORTANT
+        and not sentence.find(places())
+        and all(c.assertion == "possible" for c in line.claims)
+    ):
+        return True
+    if not named or line.heading:
+        return False
+    one_sided = {side for _, _, side in before.sentence.parse.find(sides)} in ({"left"}, {"right"})
+    return one_sided and own <= named if sentence.find(places()) else not own
 
 
-def _adds_detail(line: _Line) -> bool:
+def _is_listed(passage: _Passage, best: Rank) -> bool:
+    """Beside findings that are known to matter, an unknown statement is listed only if it reads like a finding."""
+    rank = _rank(passage)
+    if rank != Rank.UNKNOWN or best == Rank.UNKNOWN:
+        return rank <= Rank.RESOLVED
+    line = next(line for line in passage if line.rank == rank)
+    words = line.sentence.parse.words
+    telling = words[0] == "there" or "left" in words or "right" in words or not terms().severe.isdisjoint(words)
+    return telling and "normal" not in line.readings
+
+
+def _can_close(document: Document, lines: Sequence[Line], listed: Sequence[_Passage]) -> bool:
+    """Whether a draft may add that the rest is normal: what it lists is understood, and no acute process."""
+    known = terms()
+    if _rank(listed[0]) <= Rank.IMPORTANT and exam_of(document).regions[:1] != ("chest",):
+        return False
+    for line in (line for passage in listed for line in passage):
+        words = line.sentence.parse.words
+        if line.rank in (Rank.URGENT, Rank.UNKNOWN, Rank.TUBE) or not known.pressing.isdisjoint(words):
+            return False
+        for claim in line.claims:
+            slight = claim.concept == "opacity" and not known.slight.isdisjoint(words)
+            severe = "Cardiomegaly" not in claim.names and not known.severe.isdisjoint(claim.words)
+            if claim.weight != "minor" and not slight and (severe or not known.acute.isdisjoint(claim.names)):
+                return False
+    return any("normal" in line.readings for line in lines)
+
+
+def _items(listed: Sequence[_Passage]) -> list[str]:
+    """One item for each passage, or for all those that need the same subheading."""
+    items: dict[str, dict[str, None]] = {}
+    for first, *rest in listed:
+        heading, text = _headed(first, _worded(first))
+        text = " ".join([text, *(_worded(line) for line in rest if line.rank < Rank.NORMAL or _adds_detail(line))])
+        items.setdefault(heading or text, {heading: None} if heading else {})[text] = None
+    return [" ".join(parts) for parts in items.values()]
+
+
+def _adds_detail(line: Line) -> bool:
     sentence = line.sentence.parse
-    return bool(
-        find_measurements(sentence)
-        or sentence.find(modifiers().trends)
-        or not terms().advice.isdisjoint(sentence.words)
-    )
+    advises = not terms().advice.isdisjoint(sentence.words)
+    return advises or bool(find_measurements(sentence) or sentence.find(modifiers().trends))
 
 
-def _worded(line: _Line) -> str:
+def _worded(line: Line) -> str:
     sentence = line.sentence.parse
-    if line.rank > Rank.IMPORTANT:
-        return shorten(sentence, [True] * len(line.readings))
     weighty = {phrase_at(sentence, c.word) for c in line.claims if c.weight != "minor" or c.assertion == "possible"}
+    if line.rank > Rank.IMPORTANT or not weighty:
+        return shorten(sentence, [True] * len(line.readings))
     pairs = zip(phrases(sentence), line.readings, strict=True)
-    return shorten(sentence, [not weighty or phrase in weighty or reading == "unknown" for phrase, reading in pairs])
+    return shorten(sentence, [phrase in weighty or reading == "unknown" for phrase, reading in pairs])
 
 
-def _heading(line: _Line) -> str:
-    """The subheading above a sentence, if the sentence relies on it for its side, its level or its place."""
-    sentence = line.sentence.parse
-    if not line.heading or sentence.text.lower().lstrip("*").startswith(line.heading.lower()):
-        return ""
-    heading, sides = parse(line.heading), modifiers().sides
-    levels = any(word[0].isalpha() and word[-1].isdigit() for word in heading.words) and heading.find(places())
-    if levels or (heading.find(sides) and not sentence.find(sides)):
-        needed = True
+def _headed(line: Line, text: str) -> tuple[str, str]:
+    """The subheading, if the sentence relies on it for its side, its level or its place, and the text without it."""
+    if not line.heading:
+        return "", text
+    prefix, sides = f"{line.heading}:", modifiers().sides
+    inline = text.lower().startswith(prefix.lower())
+    text = text[len(prefix) :].lstrip() if inline else text
+    heading, body = parse(line.heading), parse(text)
+    organs = [] if "window" in heading.words else heading.find(places())
+    if inline:
+        needed = bool(organs or heading.find(sides)) or not body.find(places())
     else:
-        organs = heading.find(places())
-        needed = (
-            len(organs) == 1
-            and not sentence.find(places())
-            and not any(claim.places and "Cardiomegaly" in claim.names for claim in line.claims)
-        )
-    if not needed:
-        return ""
-    words = [word.upper() if any(map(str.isdigit, word)) else word for word in line.heading.lower().split()]
-    return capitalised(" ".join(words)) + ": "
-
-
-def _exam(document: Document) -> Exam:
-    """The exam as all but the report's own impression tells it."""
-    exam: Exam | None = document.memo.get(_exam)
-    if exam is None:
-        sentences = [s for s in document.sentences if s.section == "findings" or s.section not in OBSERVED]
-        exam = document.memo[_exam] = Exam(document.report.modality, sentences)
-    return exam
-
-
-def _usual_statement(document: Document) -> str:
-    exam = _exam(document)
-    regions = exam.regions if exam.stated else _main_regions(exam.regions)
-    for usual in terms().usual:
-        if not all(region in regions for region in usual.regions) or (
-            len(usual.regions) == 1 and usual.regions[0] != regions[0]
-        ):
-            continue
-        if usual.words and word_set(usual.words).isdisjoint(
-            word for s in document.sentences if s.section in ("exam", "technique") for word in s.parse.words
-        ):
-            continue
-        if usual.modality in (None, exam.modality):
-            return usual.text
-    raise AssertionError("impression.toml must end with a statement for any exam")
-
-
-def _main_regions(regions: Sequence[str]) -> Sequence[str]:
-    """A chest study also shows the spine and the upper abdomen, and describes them."""
-    return (
-        ("chest",) if "chest" in regions and "pelvis" not in regions and regions[0] in ("chest", "spine") else regions
-    )
+        levels = organs and any(word[-1].isdigit() for word in heading.words)
+        needed = bool(levels or (heading.find(sides) and not body.find(sides)) or (organs and not body.find(places())))
+    return prefix if needed else "", text

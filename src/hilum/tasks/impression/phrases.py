@@ -2,11 +2,10 @@
 
 from bisect import bisect_right
 
+from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
-_JOINTS = frozenset(
-    [",", ";", "and", "or", "with", "without", "but", "however", "although", "though", "whereas", "while", "except"]
-)
+_JOINTS = word_set(", ; and or with without but however although though whereas while except")
 
 
 def phrases(parse: Parse) -> list[tuple[int, int]]:

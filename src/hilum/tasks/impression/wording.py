@@ -3,41 +3,42 @@
 import re
 from collections.abc import Sequence
 
-from hilum.tasks.impression.phrases import phrases
+from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.terms import terms
 from hilum.terminology.anatomy import places
 from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
+from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
-_SEEN = (
-    r"(?:seen|noted|present|identified|demonstrated|observed|visualized|visualised|appreciated|evident|detected|found)"
+_SEEN = r"(?:seen|noted|present|identified|demonstrated|observed|visuali[sz]ed|appreciated|evident|detected|found)"
+_LINK = r"(?:additionally|in addition|also|furthermore|moreover|otherwise|however|of note|but|and|while|whereas)"
+_OPENINGS = (
+    rf"there (?:is|are|has been|have been) (?!not?\b)(?:also |again )?(?:{_SEEN} )?(?:evidence of |presence of )?",
+    rf"(?:also|again) {_SEEN},? (?:is |are )?",
+    r"(?:note is (?:also |again )?made|presence|evidence) of ",
+    r"(?:the |this )?(?:images?|study|exam|examination|scan|ct|mri) (?:show|demonstrate|reveal)s? (?!no\b)",
 )
-_LEAD_IN = re.compile(
-    rf"""(?ix)
-    (?:(?:additionally|in\ addition|also|furthermore|moreover|otherwise|however|of\ note|but|and|with|while|whereas|although)
-       \b,?\ )*
-    (?: there\ (?:is|are|has\ been|have\ been)\ (?!no\b|not\b)(?:also\ |again\ )?(?:{_SEEN}\ )?(?:evidence\ of\ |presence\ of\ )?
-      | (?:also|again)\ {_SEEN},?\ (?:is\ |are\ )?
-      | (?:note\ is\ (?:also\ |again\ )?made|presence|evidence)\ of\ 
-      | (?:the\ |this\ )?(?:images?|study|exam|examination|scan|ct|mri|radiographs?)\ (?:shows?|demonstrates?|reveals?)\ (?!no\b)
-    )?
-    (?:an?\ (?!few\b|number\b))?"""
-)
+_LEAD_IN = re.compile(rf"(?i)(?:{_LINK}\b,? )*(?:{'|'.join(_OPENINGS)})?(?:an? (?!few\b|number\b))?")
 _IS_SEEN = re.compile(rf"(?i) (?:is|are) (?:also |again )?{_SEEN}\b(?! to\b| as\b)")
 _BARE_SEEN = re.compile(rf"(?i)(?<=\w) (?:again )?{_SEEN}$")
-_DOUBT = re.compile(
-    r"(?i)\b(?:is|are|was|were|has|have|be|been|not|no|nor|which|that|may|might|could|measures?|appears?|extends?|shows?)\b"
+_OTHER_VERB = re.compile(
+    r"(?i)\b(?:is|are|was|were|has|have|be|been|not?|nor|which|that|may|might|could|(?:measure|appear|extend|show)s?)\b"
 )
 _IMAGE = re.compile(
-    r"(?i) ?\((?:(?:series|ser|se|images?|img|im|slices?)\b[ .:#]*[\d-]+[ ,;/]*)+\)|,? (?:on |in )?series \d+,? images? \d+"
+    r"(?i) ?\((?:(?:series|ser|se|images?|img|im|slices?)\b[ .:#]*[\d-]+[ ,;/]*)+\)"
+    r"|,? (?:on |in )?series \d+,? images? \d+"
 )
 _BOOKMARK = re.compile(r"(?i)(?:bookmark ?\d* ?)?\[\[\(?([^\[\]()]{0,120})\)?[^\[\]]{0,120}\]\]")
-_ENLARGED = re.compile(
-    r"(?i)(?:the )?([a-z ]{4,25}?) (?:is |appears )?(?:(mild|moderate|marked|severe|slight|minimal)ly )?enlarged(?: in size)?"
-    r"(?=$|[,;] |,? (?:but|and) (?:stable|unchanged)$| with | measuring )"
-)
-_CLAUSE_JOINTS = frozenset((";", "but", "however", "whereas", "while", "although"))
+_DEGREE = r"(?:(?P<degree>mild|moderate|marked|severe|slight|minimal|significant|massive|borderline)(?:ly)? )?"
+_ORGAN = r"(?:the )?(?P<organ>[a-z]+(?: [a-z]+)??)"
+_AFTER = r"(?: in size)?(?=$|[,;] | (?:but|and) (?:stable|unchanged)$| with | measuring )"
+_ENLARGED = [
+    re.compile(rf"(?i){_ORGAN} (?:is |appears |(?P<trend>remains ))?{_DEGREE}(?:enlarged|large){_AFTER}"),
+    re.compile(rf"(?i)(?P<trend>stable |unchanged )?{_DEGREE}(?:enlarged|enlargement of) {_ORGAN}{_AFTER}"),
+]
+_CLAUSE_JOINTS = word_set(", ; and but however whereas while although")
+_NEW_STATEMENTS = word_set("there no otherwise")
 
 
 def shorten(parse: Parse, wanted: Sequence[bool]) -> str:
@@ -56,15 +57,15 @@ def _opens_clause(parse: Parse, joint: int) -> bool:
     words, rules = parse.words, grammar()
     if words[:joint].count("(") > words[:joint].count(")"):
         return False
-    opening = [
-        word for word in words[joint : joint + 3] if word != "," and word != "and" and word not in _CLAUSE_JOINTS
-    ]
-    if words[joint] == ";" or opening[:1] in (["there"], ["no"], ["otherwise"]):
+    opening = [word for word in words[joint : joint + 3] if word not in _CLAUSE_JOINTS]
+    if words[joint] == ";" or not _NEW_STATEMENTS.isdisjoint(opening[:1]):
         return True
-    rest = words[joint : next(stop for first, stop in phrases(parse) if first == joint)]
+    rest = words[joint : phrase_at(parse, joint)[1]]
     subject = opening[:1] == ["the"] or (
         len(rest) > 2 and _has_place(parse, joint, joint + 3) and opening[0] not in rules.stops
     )
+    if subject and words[joint] == "," and not terms().normal.isdisjoint(rest):
+        return True
     return subject and not rules.copulas.isdisjoint(rest) and not rules.copulas.isdisjoint(words[:joint])
 
 
@@ -90,12 +91,10 @@ def _reword(text: str) -> str:
     heading, colon, body = text.partition(": ")
     heading, body = (heading + colon, body) if colon and heading.count(" ") < 6 else ("", text)
     body = _IMAGE.sub("", body[_LEAD_IN.match(body).end() :]) or body  # type: ignore[union-attr]
-    if not _DOUBT.search(plain := _BARE_SEEN.sub("", _IS_SEEN.sub("", body, 1))):
+    if not _OTHER_VERB.search(plain := _BARE_SEEN.sub("", _IS_SEEN.sub("", body, 1))):
         body = plain
-    if (found := _ENLARGED.match(body)) and (name := terms().enlarged.get(found[1].lower())):
-        body = f"{found[2] or ''} {name}".lstrip() + body[found.end() :]
-    return heading.replace("*", "") + capitalised(body) + "." * (not body.endswith("?"))
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    for pattern in _ENLARGED if "large" in body.lower() else ():
+        if (found := pattern.match(body)) and (name := terms().enlarged.get(found["organ"].lower())):
+            lead = f"{found['trend'] or ''}{found['degree'] or ''} ".lower().replace("remains", "persistent")
+            body = " ".join(f"{lead}{name}".split()) + body[found.end() :]
+    return heading.replace("*", "") + body[:1].upper() + body[1:] + "." * (not body.endswith("?"))

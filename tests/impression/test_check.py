@@ -1,0 +1,101 @@
+import pytest
+
+import hilum
+from hilum.tasks.impression import check_impression
+from hilum.tasks.impression.check import TOO_LONG
+
+
+def kinds(findings, impression):
+    """The kinds of problem, which are the same for a draft and for the report's own impression."""
+    report = f"FINDINGS: {findings}\nIMPRESSION: {impression}"
+    own = [problem.kind for problem in check_impression(report)]
+    assert [problem.kind for problem in check_impression(f"FINDINGS: {findings}", impression)] == own
+    return own
+
+
+@pytest.mark.parametrize(
+    ("findings", "impression"),
+    [
+        ("The heart is enlarged.", "Cardiomegaly."),
+        ("The liver is enlarged.", "Hepatomegaly."),
+        ("Left lower lobe consolidation.", "Left lower lobe pneumonia."),
+        ("Small left effusion. No right effusion.", "Left effusion. No large effusion."),
+        ("Left effusion. Right lower lobe nodule.", "1. Right lower lobe nodule. 2. Left effusion."),
+        ("Healed rib fracture. Calcified granuloma.", "No acute fracture."),
+        ("A 23 mm liver mass.", "2.3 cm liver mass. Recommend MRI in 6 months."),
+        ("Liver mass of 12 mm, previously 8 mm.", "Liver mass, now 12 mm, previously 8 mm."),
+        ("Fracture of the left seventh rib.", "Left 7th rib fracture."),
+    ],
+)
+def test_agreement_raises_no_alarm(findings, impression):
+    assert kinds(findings, impression) == []
+
+
+@pytest.mark.parametrize(
+    ("findings", "impression", "kind"),
+    [
+        ("Small left pneumothorax.", "No acute abnormality.", "omitted"),
+        ("Left effusion and right pneumothorax.", "Left effusion.", "omitted"),
+        ("Liver mass. Kidney mass.", "Liver mass.", "omitted"),
+        ("The heart is enlarged.", "Cardiomegaly. Rib fracture.", "unsupported"),
+        ("Small pleural effusion.", "Pleural effusion. Pericardial effusion.", "unsupported"),
+        ("No pneumothorax.", "Pneumothorax.", "assertion"),
+        ("Small pneumothorax.", "No pneumothorax.", "assertion"),
+        ("Heart size is normal.", "Cardiomegaly.", "assertion"),
+        ("Cardiomegaly.", "The heart is normal in size.", "assertion"),
+        ("The lungs are clear.", "Acute cardiopulmonary abnormality.", "assertion"),
+        ("Left pleural effusion.", "Right pleural effusion.", "side"),
+        ("Left effusion. Right lower lobe nodule.", "Right effusion. Right lower lobe nodule.", "side"),
+        ("Effusions, left greater than right.", "Effusions, right greater than left.", "side"),
+        ("\nLeft kidney: Normal size. There is a stone.", "Right kidney stone.", "side"),
+        ("An 8 mm lung nodule.", "8 cm lung nodule.", "number"),
+        ("Liver mass of 12 mm, previously 8 mm.", "8 mm liver mass.", "number"),
+        ("An 8 mm lung nodule. A 3 cm liver mass.", "3 cm lung nodule. Liver mass.", "number"),
+        ("Burst fracture of L1.", "Burst fracture of L2.", "number"),
+        ("Lung mass with SUVmax 8.4.", "Lung mass with SUVmax 4.8.", "number"),
+    ],
+)
+def test_each_fault_raises_its_alarm(findings, impression, kind):
+    assert kinds(findings, impression) == [kind]
+
+
+def test_the_title_gives_the_side():
+    report = "XR LEFT WRIST\nFINDINGS: Distal radius fracture.\nIMPRESSION: Right distal radius fracture."
+    assert [problem.kind for problem in check_impression(report)] == ["side"]
+
+
+@pytest.mark.parametrize(
+    ("findings", "impression", "kind"),
+    [
+        ("Possible pneumonia.", "Pneumonia.", "assertion"),
+        ("Breast mass.", "Breast mass, BI-RADS 5.", "number"),
+        ("Thickening of the colon.", "Thickening of the colon. Colitis.", "unsupported"),
+    ],
+)
+def test_a_radiologist_may_conclude_and_a_draft_may_not(findings, impression, kind):
+    report = f"FINDINGS: {findings}\nIMPRESSION: {impression}"
+    assert check_impression(report) == []
+    assert [problem.kind for problem in check_impression(report, impression)] == [kind]
+
+
+def test_spans_point_into_the_report_and_into_the_text_checked():
+    report, draft = "FINDINGS:\r\nLeft effusion.\r\nIMPRESSION:\r\nA right effusion.", "1. Small right effusion."
+    (own,) = hilum.analyze(report, "impression").impression.report_problems
+    (drafted,) = check_impression(report, draft)
+    for text, span, word in (
+        (report, own.in_findings, "Left"),
+        (report, own.in_impression, "right"),
+        (draft, drafted.in_impression, "right"),
+    ):
+        assert text[span.start : span.end] == span.text == word
+
+
+def test_nothing_to_check_is_not_agreement():
+    with pytest.raises(hilum.HilumError, match="no findings"):
+        check_impression("IMPRESSION: Pneumonia.")
+    with pytest.raises(hilum.HilumError, match="no impression"):
+        check_impression("FINDINGS: Pneumonia.")
+
+
+def test_an_overlong_impression_is_named_as_unchecked():
+    assert TOO_LONG in hilum.analyze("FINDINGS: Left effusion.\nIMPRESSION: " + "Right effusion. " * 700).warnings

@@ -1,0 +1,118 @@
+import pytest
+
+import hilum
+from hilum.tasks.impression.draft import NO_FINDINGS, NOT_UNDERSTOOD
+
+CHEST = "No acute cardiopulmonary abnormality."
+
+
+def analyze(findings, title=""):
+    return hilum.analyze(f"{title}\nFINDINGS: {findings}", "impression")
+
+
+def items(findings, title=""):
+    impression = analyze(findings, title).impression
+    assert not impression.problems
+    return [line.partition(". ")[2] for line in impression.text.splitlines()]
+
+
+def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_findings():
+    findings = (
+        "The heart is mildly enlarged. Possible small left effusion. A 7 mm nodule is seen in the right upper lobe "
+        "(series 2, image 31). Degenerative changes of the spine. There is a large right pneumothorax."
+    )
+    assert analyze(findings).impression.text == (
+        "1. Large right pneumothorax.\n2. 7 mm nodule in the right upper lobe.\n3. Mild cardiomegaly.\n"
+        "4. Possible small left effusion."
+    )
+
+
+@pytest.mark.parametrize(
+    ("findings", "item"),
+    [
+        ("No ascites, but there is a small right pleural effusion.", "Small right pleural effusion."),
+        ("The spleen is enlarged; the kidneys are normal.", "Splenomegaly."),
+        (
+            "The liver is normal in size but contains a 3 cm mass.",
+            "The liver is normal in size but contains a 3 cm mass.",
+        ),
+        ("A liver mass is seen and measures 3 cm.", "Liver mass is seen and measures 3 cm."),
+        ("There may be a left\nfemoral neck fracture.", "There may be a left femoral neck fracture."),
+        ("There is a left adrenal mass. It measures 4 cm.", "Left adrenal mass. It measures 4 cm."),
+        (
+            "There is a cyst in the left kidney. It has a solid nodule.",
+            "Cyst in the left kidney. It has a solid nodule.",
+        ),
+        ("The left breast is dense. There is a 2 cm mass.", "The left breast is dense. 2 cm mass."),
+        ("Hypermetabolic left iliac lesion, SUVmax 8.4.", "Hypermetabolic left iliac lesion, SUVmax 8.4."),
+        ("\nRight kidney: Normal size. There is a 5 mm stone.", "Right kidney: 5 mm stone."),
+        ("\nL4-L5: Disc extrusion. Severe canal stenosis.", "L4-L5: Disc extrusion. Severe canal stenosis."),
+        ("Liver cyst measuring 9 cm.", "Liver cyst measuring 9 cm."),
+        ("Calcified 6 cm aneurysm of the abdominal aorta.", "Calcified 6 cm aneurysm of the abdominal aorta."),
+        ("The tube ends in the right main bronchus. Clear lungs.", "The tube ends in the right main bronchus."),
+        ("Clear lungs.\nADDENDUM: Small left pneumothorax. Discussed with the team.", "Small left pneumothorax."),
+    ],
+)
+def test_wording(findings, item):
+    assert items(findings) == [item]
+
+
+@pytest.mark.parametrize(
+    ("title", "findings", "statement"),
+    [
+        ("", "The lungs are clear. Heart size is normal.", CHEST),
+        ("", "Healed left rib fractures. Calcified granuloma. Sternotomy wires. No effusion.", CHEST),
+        ("", "No hemorrhage. The ventricles, sulci and brainstem are normal.", "No acute intracranial abnormality."),
+        (
+            "CT ABDOMEN AND PELVIS",
+            "Hypodensity consistent with a cyst.",
+            "No acute abnormality in the abdomen or pelvis.",
+        ),
+        ("XR LEFT WRIST", "No fracture. Mild degenerative changes.", "No acute osseous abnormality."),
+        ("MRI LUMBAR SPINE", "Alignment is normal. No stenosis.", "No acute abnormality of the spine."),
+        ("FDG PET/CT", "Physiologic uptake only in the brain. Blood pool SUV is 1.8.", "No abnormal tracer uptake."),
+    ],
+)
+def test_the_usual_statement(title, findings, statement):
+    assert analyze(findings, title).impression.text == statement
+
+
+def test_the_rest_is_called_normal_only_beside_what_is_not_acute():
+    closing = "Otherwise no acute cardiopulmonary abnormality."
+    assert items("The heart is enlarged. The lungs are clear.") == ["Cardiomegaly.", closing]
+    assert items("The heart is normal. Left lower lobe consolidation.") == ["Left lower lobe consolidation."]
+
+
+def test_wear_is_listed_where_the_exam_is_for_it():
+    assert items("Severe osteoarthritis. No fracture.", "XR RIGHT KNEE") == ["Severe osteoarthritis."]
+    assert analyze("Clear lungs. Severe spondylosis.", "XR CHEST").impression.text == CHEST
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "There is a zorblax in the left upper lobe.",
+        "Normal heart with a zorblax.",
+        "Calcified granuloma and zorblax of the left hilum.",
+        "Zorblax sign in the otherwise normal mediastinum.",
+        "The mediastinum is not normal.",
+        "No flow in the left carotid artery.",
+        "The left lung is absent.",
+        "The trachea measures 4 mm.",
+    ],
+)
+def test_what_is_not_understood_is_never_called_normal(sentence):
+    record = analyze(f"No effusion. {sentence}")
+    assert record.impression.text.endswith(sentence[-15:])
+    assert (record.impression.text[:3], record.warnings) == ("1. ", [NOT_UNDERSTOOD])
+
+
+@pytest.mark.parametrize("text", ["IMPRESSION: Left pneumonia.", "FINDINGS: PA and lateral views were obtained."])
+def test_no_findings_give_no_draft_and_a_warning(text):
+    record = hilum.analyze(text, "impression")
+    assert (record.impression.text, record.warnings) == ("", [NO_FINDINGS])
+
+
+def test_the_reports_own_impression_does_not_reach_the_draft():
+    own = "\nIMPRESSION: Brain mass with edema of the cerebellum, brainstem and thalamus."
+    assert analyze("No acute finding." + own).impression.text == analyze("No acute finding.").impression.text
