@@ -48,8 +48,8 @@ def _read(document: Document, sentence: Sentence, first: int, stop: int, also: W
     """`also` are further words that count as ordinary."""
     parse, known = sentence.parse, terms()
     words = parse.words
-    verdicts = document.assess(sentence, [(at, at + 1) for at in range(stop)])
-    said = [(at, verdict.status) for at, verdict in enumerate(verdicts[first:stop], first)]
+    verdicts = document.assess(sentence, [(at, at + 1) for at in range(first, stop)])
+    said = [(at, verdict.status) for at, verdict in enumerate(verdicts, first)]
     for at, status in said:
         if status == "absent" and (words[at] in known.normal or words[at] in known.expected):
             return "unknown"
