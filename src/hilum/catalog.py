@@ -34,6 +34,7 @@ BUILT_IN = {
 TRAINED = {
     "mspert": Entry("findings", "hilum.tasks.findings.learned.mspert:MSpERT", "models"),
     "findings-tagger": Entry("findings", "hilum.tasks.findings.learned.tagger:Tagger", "models"),
+    "findings-t5": Entry("findings", "hilum.tasks.findings.generative.model:GenerativeFindings", "models"),
     "bookmark-bert": Entry("nodes", "hilum.tasks.nodes.bookmark_bert:BookmarkBert", "models"),
     "station-reader": Entry("nodes", "hilum.tasks.nodes.reader:StationReader", "models"),
 }

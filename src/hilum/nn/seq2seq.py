@@ -1,0 +1,184 @@
+"""A T5 with its tokenizer, in PyTorch or in CTranslate2's int8. Both forms have one interface.
+
+T5's tokenizer loses signs such as < and µ, and reads "1½" as "112". Never take a measurement from generated text.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import torch
+from tokenizers import Tokenizer
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from hilum.errors import HilumError
+from hilum.nn.batching import map_batches
+from hilum.nn.directory import HUB_NAME
+from hilum.nn.network import FAST, Backbone, Saved
+from hilum.nn.packed import decoder_states
+
+FOLDER = "seq2seq"
+MAX_SOURCE = 1536
+"""The most pieces in a prompt."""
+
+_PIECES_IN_BATCH = 2048
+_RIVALS = 2048
+
+
+class Pair(NamedTuple):
+    """A prompt and its answer, as pieces."""
+
+    source: list[int]
+    target: list[int]
+
+
+class Generation(NamedTuple):
+    """An answer, with the counts of pieces read and written. It is not `finished` if a limit stopped it."""
+
+    text: str
+    finished: bool
+    read: int
+    written: int
+
+
+class Seq2Seq(Backbone):
+    """`checkpoint` is a folder or a Hugging Face name, and `folder` its place in a model directory."""
+
+    def __init__(self, checkpoint: str, saved: Saved | None = None, folder: str = FOLDER, dropout: float = 0.1) -> None:
+        super().__init__()
+        self.folder = folder
+        self.network: Any = None
+        self.fast: Any = None
+        if saved and saved.fast:
+            import ctranslate2
+
+            path = str(saved.directory / FAST / folder)
+            self.fast = ctranslate2.Translator(path, compute_type="int8", intra_threads=torch.get_num_threads())
+            self.tokenizer = Tokenizer.from_file(str(saved.directory / folder / "tokenizer.json"))
+            config = msgspec.json.decode((saved.directory / folder / "config.json").read_bytes())
+        else:
+            self.network, self._full_tokenizer = _load(str(saved.directory / folder) if saved else checkpoint, dropout)
+            self.tokenizer = Tokenizer.from_str(self._full_tokenizer.backend_tokenizer.to_str())
+            config = self.network.config.to_dict()
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+        self._start: int = config["pad_token_id"]
+        self._end: int = config["eos_token_id"]
+
+    def encode(self, text: str) -> list[int]:
+        """The pieces of a text, with the end mark. Nothing is cut, and a "</s>" in the text does not end it."""
+        pieces = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return [*(piece for piece in pieces if piece != self._end), self._end]
+
+    def freeze_vocabulary(self) -> None:
+        """Leave the embeddings and the output layer as they are: two fifths of a small T5's weights."""
+        for layer in (self.network.shared, self.network.encoder.embed_tokens, self.network.decoder.embed_tokens):
+            layer.requires_grad_(False)
+        self.network.lm_head.requires_grad_(False)
+
+    def forward(self, pairs: Sequence[Pair], rivals: Iterable[int] | None = None) -> torch.Tensor:
+        """The mean cross-entropy of the targets' pieces.
+
+        With `rivals`, the softmax is over those pieces, the batch's own and a random sample, not the whole vocabulary.
+        """
+        network = self.network
+        states = decoder_states(network, [p.source for p in pairs], [[self._start, *p.target[:-1]] for p in pairs])
+        if network.config.scale_decoder_outputs:
+            states = states * network.model_dim**-0.5
+        wanted = torch.tensor([piece for pair in pairs for piece in pair.target], device=states.device)
+        output = network.lm_head.weight
+        if rivals is not None:
+            named = torch.tensor([*rivals, *(piece for pair in pairs for piece in (*pair.source, *pair.target))])
+            # A fixed count, so that the matrix product has one shape.
+            order = torch.rand(len(output)).index_fill(0, named, 2.0)
+            kept = (
+                order.topk(min(max(_RIVALS, len(named.unique())), len(output))).indices.sort().values.to(output.device)
+            )
+            output, wanted = output[kept], torch.searchsorted(kept, wanted)
+        return functional.cross_entropy(functional.linear(states, output).float(), wanted)
+
+    def generate(self, prompts: Sequence[str], limits: Sequence[int], beams: int = 1) -> list[Generation]:
+        """An answer to each prompt, of at most its limit of pieces. A prompt over MAX_SOURCE gets an unfinished ""."""
+        jobs = [(self.encode(prompt), limit) for prompt, limit in zip(prompts, limits, strict=True)]
+
+        def work(batch: list[tuple[list[int], int]]) -> Iterable[Generation]:
+            sources = [source for source, _ in batch]
+            if len(sources[-1]) > MAX_SOURCE:
+                return [Generation("", False, 0, 0)] * len(batch)
+            decode = self._decode if self.fast is None else self._decode_fast
+            outputs = decode(sources, max(limit for _, limit in batch), beams)
+            return (self._answer(ids[:limit], len(source)) for (source, limit), ids in zip(batch, outputs, strict=True))
+
+        # CTranslate2 drops each answer from its batch as it ends. transformers carries it along, so it gets fewer.
+        budget = _PIECES_IN_BATCH // (1 if self.fast is not None else 4)
+        return map_batches(work, jobs, lambda job: len(job[0]), budget)
+
+    def _answer(self, ids: list[int], read: int) -> Generation:
+        finished = self._end in ids
+        written = ids.index(self._end) + 1 if finished else len(ids)
+        return Generation(self.tokenizer.decode(ids[:written]), finished, read, written)
+
+    def _decode(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
+        device = self.network.device
+        ids = pad_sequence([torch.tensor(ids) for ids in sources], batch_first=True, padding_value=self._start)
+        mask = torch.arange(ids.shape[1]) < torch.tensor([len(ids) for ids in sources])[:, None]
+        output = self.network.generate(
+            input_ids=ids.to(device),
+            attention_mask=mask.to(device),
+            max_new_tokens=limit,
+            num_beams=beams,
+            do_sample=False,
+            decoder_start_token_id=self._start,
+        )
+        rows: list[list[int]] = output[:, 1:].tolist()
+        return rows
+
+    def _decode_fast(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
+        results = self.fast.translate_batch(
+            [[self.tokenizer.id_to_token(piece) for piece in ids] for ids in sources],
+            beam_size=beams,
+            max_input_length=0,
+            min_decoding_length=0,
+            max_decoding_length=limit,
+            return_end_token=True,
+        )
+        return [[self.tokenizer.token_to_id(piece) or self._start for piece in r.hypotheses[0]] for r in results]
+
+    def save(self, directory: Path) -> None:
+        self.network.save_pretrained(directory / self.folder)
+        self._full_tokenizer.save_pretrained(directory / self.folder)
+
+    def save_fast(self, directory: Path) -> bool:
+        from ctranslate2.converters import TransformersConverter
+
+        converter = TransformersConverter(str(directory / self.folder))
+        converter.convert(str(directory / FAST / self.folder), quantization="int8")
+        return True
+
+
+def _load(checkpoint: str, dropout: float) -> tuple[Any, Any]:
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    path = Path(checkpoint).expanduser()
+    is_local = path.is_dir()
+    if not is_local and not HUB_NAME.fullmatch(checkpoint):
+        raise HilumError(f"There is no checkpoint folder {checkpoint}.")
+    source = str(path) if is_local else checkpoint
+    try:
+        network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            source, local_files_only=is_local, dtype=torch.float32, dropout_rate=dropout
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, local_files_only=is_local)
+    except Exception as error:  # transformers lets through the errors of the hub, safetensors and tokenizers.
+        cause = str(error).strip().partition("\n")[0]
+        raise HilumError(f"No T5 can be had from {checkpoint}: {cause} Name another with --checkpoint.") from None
+    if network.config.model_type != "t5":
+        raise HilumError(f"The checkpoint {checkpoint} is not a T5.")
+    for layer in network.modules():
+        if type(getattr(layer, "act", None)).__name__ == "NewGELUActivation":
+            layer.act = torch.nn.GELU("tanh")  # The same function in one kernel.
+    return network, tokenizer
