@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated, NoReturn
+from typing import Annotated, NoReturn, TextIO
 
 import typer
 
@@ -21,6 +21,8 @@ PIPE_CLOSED = 141
 
 def main() -> None:
     """Run the command line, and turn whatever stops it into a short message that quotes no report."""
+    # Arrow's own allocator would hold on to some 35 MB more.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="hilum")
     except HilumError as error:
@@ -48,14 +50,15 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     return app
 
 
-def print_bytes(data: bytes) -> None:
+def print_bytes(data: bytes, stdout: TextIO | None = None) -> None:
     """Write to standard output, and end quietly if its reader has gone."""
+    stdout = stdout or sys.stdout
     try:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        stdout.buffer.write(data)
+        stdout.buffer.flush()
     except OSError as error:
         # Python would try the failed write again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise typer.Exit(PIPE_CLOSED) from None
         raise

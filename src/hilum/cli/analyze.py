@@ -3,10 +3,10 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 from typer import Argument, Option
@@ -14,11 +14,14 @@ from typer import Argument, Option
 from hilum.cli import INTERRUPTED, print_bytes, say
 from hilum.cli.progress import progress_bar, summarise
 from hilum.errors import HilumError
+from hilum.execute.identity import identify, refuse_overlap
 from hilum.execute.ids import Ids
 from hilum.execute.job import Batch, Engine, Tally
+from hilum.execute.journal import Journal
 from hilum.execute.local import run_locally
 from hilum.io.read import ReadOptions, read_sources
 from hilum.io.write import Format, Layout, format_name, load_format
+from hilum.io.write.staging import Staging
 from hilum.pipeline import Pipeline
 from hilum.records import CHEXPERT_CLASSES
 
@@ -45,7 +48,9 @@ def analyze(
     workers: Annotated[int | None, Option(min=1, help="Processes. By default, one a core on large input.")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, and a summary only of faults.")] = False,
-    text_column: Annotated[str | None, Option(help="The column that holds the report.")] = None,
+    text_column: Annotated[
+        list[str] | None, Option(help="The column that holds the report. Repeat it for a column a section.")
+    ] = None,
     id_column: Annotated[str | None, Option(help="The column that holds the report's id.")] = None,
     image_column: Annotated[str | None, Option(help="The column that holds the image's path.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")] = None,
@@ -77,29 +82,23 @@ def analyze(
     ids = Ids()
     batches = ids.numbered(read_sources(sources, options))
     written: list[Path] = []
-    with progress_bar(sources, shown=not quiet and bool(output or not sys.stdout.isatty())) as progress:
+    stdout = sys.stdout
+    # Whatever a library prints, as Ray does when it loses a worker, must not land among the records.
+    with (
+        redirect_stdout(sys.stderr),
+        progress_bar(sources, shown=not quiet and bool(output or not stdout.isatty())) as progress,
+    ):
         if output:
-            from hilum.execute.identity import identify, refuse_overlap
-            from hilum.execute.journal import Journal
-            from hilum.io.write.staging import Staging
-
             staging = Staging(output, writer)
             refuse_overlap(sources, staging)
             identity = identify(sources, options, pipeline.settings, staging)
             journal = Journal(staging, identity, resume=resume, overwrite=overwrite)
             if resume and not overwrite and not journal.can_resume and output.exists():
                 say(f"{output} is finished. Checking that this input and these settings give the same.")
-            try:
-                tally = journal.run(batches, engine, progress)
-            except (OSError, KeyboardInterrupt) as error:
-                remedy = " Run the same command with --resume to continue." if journal.can_resume else ""
-                if isinstance(error, OSError):
-                    raise HilumError(f"Stopped before {output} was finished: {error.strerror}.{remedy}") from error
-                say(f"Interrupted.{remedy}")
-                raise typer.Exit(INTERRUPTED) from None
+            tally = _to_files(batches, engine, progress, journal)
             written = staging.existing()
         else:
-            tally = _to_standard_output(batches, engine, progress)
+            tally = _to_stream(batches, engine, progress, stdout)
     summarise(tally, ids, written, time.monotonic() - started, quiet)
     if tally.failures:
         raise typer.Exit(1)
@@ -129,11 +128,23 @@ def _choose_engine(pipeline: Pipeline, writer: Format, workers: int | None, ray:
     return partial(run_on_ray, pipeline.settings, writer, address=ray, workers=workers)
 
 
-def _to_standard_output(batches: Iterator[Batch], engine: Engine, progress: Callable[[int], None]) -> Tally:
+def _to_files(batches: Iterator[Batch], engine: Engine, progress: Callable[[int], None], journal: Journal) -> Tally:
+    try:
+        return journal.run(batches, engine, progress)
+    except (OSError, KeyboardInterrupt) as error:
+        remedy = " Run the same command with --resume to continue." if journal.can_resume else ""
+        if isinstance(error, OSError):
+            cause = error.strerror or type(error).__name__
+            raise HilumError(f"Stopped before {journal.staging.path} was finished: {cause}.{remedy}") from error
+        say(f"Interrupted.{remedy}")
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def _to_stream(batches: Iterator[Batch], engine: Engine, progress: Callable[[int], None], stdout: TextIO) -> Tally:
     tally = Tally()
     with closing(engine(batches)) as chunks:
         for chunk in chunks:
-            print_bytes(chunk.data)
+            print_bytes(chunk.data, stdout)
             tally.add(chunk.tally)
             progress(tally.reports)
     return tally

@@ -66,17 +66,15 @@ def _bar(total: int | None, done: int) -> Iterator[Callable[[int], None]]:
 
 
 def _expected(sources: Sequence[str]) -> int | None:
-    """The number of reports, where it can be had without parsing the input."""
+    """The number of reports, if the input is JSON Lines. Other formats would have to be parsed twice."""
+    paths = list(map(Path, sources))
+    if not all(path.is_file() and path.suffix == ".jsonl" for path in paths):
+        return None
     total = 0
-    for path in map(Path, sources):
-        if not path.is_file():
-            return None
-        if path.suffix == ".jsonl":
-            with path.open("rb") as file:
-                while block := file.read(1 << 20):
-                    total += block.count(b"\n")
-        else:
-            return None
+    for path in paths:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                total += block.count(b"\n")
     return total
 
 

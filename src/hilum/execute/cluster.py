@@ -7,6 +7,7 @@ to chunks, which come back in order. So ids, failures, output and resuming are t
 import logging
 import os
 import pickle
+import socket
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -65,8 +66,7 @@ def run_on_ray(
 @contextmanager
 def connected(address: str, cores: int | None = None) -> Iterator[Any]:
     """The `ray` module, connected to `address`. For "local" it is a new Ray that knows no address but 127.0.0.1."""
-    if address.startswith("ray://"):
-        raise HilumError("Ray Data does not work through ray:// addresses. On a node of the cluster, use --ray auto.")
+    _check(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     on_loopback = address.partition(":")[0] in _LOOPBACK
@@ -106,6 +106,20 @@ def connected(address: str, cores: int | None = None) -> Iterator[Any]:
         context.enable_progress_bars = False
         context.print_on_execution_start = False
         yield ray
+
+
+def _check(address: str) -> None:
+    """Ray itself would try a wrong address for many minutes."""
+    if address in (LOCAL, "auto"):
+        return
+    host, _, port = address.rpartition(":")
+    if "://" in host or not host or not port.isdecimal():
+        # Ray Data does not work through Ray Client's ray:// addresses.
+        raise HilumError("Use --ray local or, on a node of a running cluster, --ray auto or --ray HOST:PORT.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise HilumError(f"No Ray answers at {address}: {error.strerror or 'timed out'}.") from error
 
 
 class _Analyser:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import hilum
@@ -14,7 +15,6 @@ from hilum.pipeline import Settings
 
 def identify(sources: Sequence[str], options: ReadOptions, settings: Settings, staging: Staging) -> dict[str, str]:
     """All that decides a run's output, each part under the name that a refusal gives it."""
-    package = Path(hilum.__file__).parent
     return {
         "input": fingerprint(sources, ignore=[staging.folder, *staging.targets]),
         "reading options": ascii(options),
@@ -22,7 +22,7 @@ def identify(sources: Sequence[str], options: ReadOptions, settings: Settings, s
         "models": fingerprint(_model_files(settings.models)),
         "vocabulary": fingerprint([settings.vocabulary] if settings.vocabulary else []),
         "output settings": f"{type(staging.form).__name__} {staging.form.layout.text}",
-        "rules (Hilum has changed)": fingerprint([package], ignore=package.rglob("__pycache__")),
+        "rules (Hilum has changed)": _package(),
     }
 
 
@@ -57,6 +57,12 @@ def _listing(folder: str, ignored: set[str]) -> Iterator[tuple[str, int]]:
         for name in sorted(files):
             if name[0] != "." and prefix + name not in ignored:
                 yield name, os.lstat(prefix + name).st_size
+
+
+@cache
+def _package() -> str:
+    package = Path(hilum.__file__).parent
+    return fingerprint([package], ignore=package.rglob("__pycache__"))
 
 
 def _model_files(models: Iterable[str]) -> Iterator[Path]:

@@ -26,6 +26,8 @@ class Checkpoint(Struct):
     identity: dict[str, str]
     """All that decides the output, each part under the name that a refusal gives it."""
     overwrite: bool
+    checking: bool = False
+    """Whether this is `--resume` on a finished output. That has no checkpoint, so it is made again and compared."""
     stage: Literal["analysing", "building", "built", "publishing"] = "analysing"
     tally: Tally = field(default_factory=Tally)
     spool_bytes: int = 0
@@ -82,8 +84,10 @@ class Journal:
             raise HilumError(
                 f"{path} has an unfinished run. Continue it with --resume, or start again with --overwrite."
             )
-        elif (existing := self.staging.existing()) and not (state.overwrite or self._resume):
-            raise HilumError(f"{existing[0]} exists. Replace it with --overwrite, or choose another name.")
+        elif (existing := self.staging.existing()) and not state.overwrite:
+            if not self._resume or existing[0] != path:
+                raise HilumError(f"{existing[0]} exists. Replace it with --overwrite, or choose another name.")
+            state.checking = True
 
     def _skip_done(self, batches: Iterator[Batch]) -> str:
         """Read past the reports that are done, and check that they are the same ones."""
@@ -139,14 +143,13 @@ class Journal:
             state.stage = "built"
             self._save()
         if state.stage == "built":
-            if staging.existing() and not state.overwrite:
-                # A finished run leaves no checkpoint, so the proof that this is its output is that they are equal.
+            if (existing := staging.existing()) and not state.overwrite:
                 if staging.matches_existing():
                     return
+                if not state.checking:
+                    raise HilumError(f"{existing[0]} appeared during the run. Replace it with --resume --overwrite.")
                 self._discard()
-                raise HilumError(
-                    f"{staging.path} is the finished output of other input or settings. Replace it with --overwrite."
-                )
+                raise HilumError(f"{existing[0]} was made from other input or settings. Replace it with --overwrite.")
             staging.clear_the_way()
             state.stage = "publishing"
             self._save()

@@ -127,7 +127,7 @@ def _attach_workbook(database: Database, path: Path) -> None:
     try:
         book = CalamineWorkbook.from_path(path)
         sheets: dict[str, list[list[Any]]] = {
-            name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
         }
     except CalamineError:
         raise _not_results(path) from None

@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from hilum.io.write.base import Layout
-from hilum.io.write.tables import Row, Tables, table_path
+from hilum.io.write.tables import Row, Tables, decode_batch, spool_lines, table_path
 from hilum.records import CHEXPERT_CLASSES, Analysis
 
 CODES = {"present": 1.0, "absent": 0.0, "possible": -1.0}
@@ -36,19 +38,19 @@ class Csv(Tables):
         }
 
     def finish(self, spool: Path, path: Path) -> None:
-        metadata, batches = self.read_spool(spool)
+        metadata = self.metadata(spool_lines(spool))
         with ExitStack() as stack:
             files = {}
             for table, columns in self.columns.items():
                 files[table] = stack.enter_context(table_path(path, table).open("w", encoding="utf-8", newline=""))
                 names = [TEXT_COLUMN, *self._names[1:]] if table == "reports" else list(columns)
                 files[table].write(line([*names, *metadata.columns], self.delimiter) + "\n")
-            for batch in batches:
+            for batch in map(decode_batch, spool_lines(spool)):
                 ends = {
                     row: line([None, *cells], self.delimiter) + "\n" for row, cells in metadata.cells(batch).items()
                 }
                 for table, rows in batch.rows.items():
-                    files[table].write("".join([start + ends[row] for row, start in rows]))
+                    files[table].write("".join([start + ends[row] for row, start in msgspec.json.decode(rows)]))
 
     def _coded(self, row: Row) -> Row:
         return [CODES.get(row[index]) if is_class else row[index] for index, is_class in self._order]

@@ -8,7 +8,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from hilum.errors import HilumError
-from hilum.io.write.tables import Row, Tables, full_rows
+from hilum.io.write.tables import Row, Tables, full_rows, spool_lines
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -24,9 +24,10 @@ class Excel(Tables):
         return []
 
     def finish(self, spool: Path, path: Path) -> None:
-        metadata, batches = self.read_spool(spool)
+        metadata = self.metadata(spool_lines(spool))
         headers = {table: [*columns, *metadata.columns] for table, columns in self.columns.items()}
-        write_workbook(path, headers, (part for batch in batches for part in full_rows(batch, metadata).items()))
+        parts = ((table, rows) for table in headers for rows in full_rows(spool_lines(spool), table, metadata))
+        write_workbook(path, headers, parts)
 
 
 def write_workbook(path: Path, headers: dict[str, list[str]], parts: Iterable[tuple[str, Iterable[Row]]]) -> None:

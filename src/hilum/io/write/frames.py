@@ -7,7 +7,7 @@ from typing import Any, Literal
 from hilum.errors import HilumError
 from hilum.io.write import encode
 from hilum.io.write.base import layout_of
-from hilum.io.write.tables import Columns, Row, Tables, decode_batch, full_rows
+from hilum.io.write.tables import Columns, Row, Tables, full_rows
 from hilum.records import Analysis
 
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
@@ -29,8 +29,8 @@ def to_frames(
     metadata = tables.metadata([encoded])
     make = _pandas if library == "pandas" else _polars
     return {
-        table: make(module, rows, tables.columns[table] | metadata.columns)
-        for table, rows in full_rows(decode_batch(encoded), metadata).items()
+        table: make(module, next(full_rows([encoded], table, metadata)), columns | metadata.columns)
+        for table, columns in tables.columns.items()
     }
 
 

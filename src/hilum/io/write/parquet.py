@@ -1,58 +1,41 @@
 """Parquet: the reports table at the output's name, and each other table beside it."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import msgspec
 
-from hilum.io.write.tables import Columns, Row, Tables, full_rows, table_path
+from hilum.io.write.tables import Columns, Row, Tables, full_rows, spool_lines, table_path
 
-ROW_GROUP_BYTES = 2_000_000
+ROW_GROUP_BYTES = 6_000_000
 
-ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
 class Parquet(Tables):
     def finish(self, spool: Path, path: Path) -> None:
-        metadata, batches = self.read_spool(spool)
-        with ExitStack() as stack:
-            writers = {
-                table: _RowGroups(stack, table_path(path, table), columns | metadata.columns)
-                for table, columns in self.columns.items()
-            }
-            for batch in batches:
-                for table, rows in full_rows(batch, metadata).items():
-                    writers[table].add(rows)
-            for writer in writers.values():
-                writer.flush()
+        metadata = self.metadata(spool_lines(spool))
+        for table, columns in self.columns.items():
+            _write(table_path(path, table), columns | metadata.columns, full_rows(spool_lines(spool), table, metadata))
 
 
-class _RowGroups:
-    """Gathers rows until they make a row group."""
+def _write(path: Path, columns: Columns, batches: Iterable[Sequence[Row]]) -> None:
+    # Imported only here, so that workers do without it.
+    import pyarrow.json
+    import pyarrow.parquet
 
-    def __init__(self, stack: ExitStack, path: Path, columns: Columns) -> None:
-        self._schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in columns.items()])
-        file = stack.enter_context(path.open("wb"))
-        # The system's allocator gives memory back; Arrow's own would keep tens of megabytes more.
-        self._pool = pa.system_memory_pool()
-        self._writer = stack.enter_context(pq.ParquetWriter(file, self._schema, memory_pool=self._pool))
-        self._held: list[pa.RecordBatch] = []
-        self._bytes = 0
-
-    def add(self, rows: Sequence[Row]) -> None:
-        if rows:
-            arrays = [
-                pa.array(values, kind, memory_pool=self._pool)
-                for values, kind in zip(zip(*rows, strict=True), self._schema.types, strict=True)
-            ]
-            self._held.append(pa.record_batch(arrays, schema=self._schema))
-            self._bytes += self._held[-1].nbytes
-        if self._bytes > ROW_GROUP_BYTES:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._held:
-            self._writer.write_table(pa.Table.from_batches(self._held))
-        self._held, self._bytes = [], 0
+    schema = pyarrow.schema([(name, _TYPES[kind]) for name, kind in columns.items()])
+    encoder = msgspec.json.Encoder()
+    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        held, size = [], 0
+        for rows in filter(None, batches):
+            # By way of JSON, because `pyarrow.array` imports pandas, and 60 MB, wherever that is installed.
+            lines = encoder.encode_lines([dict(zip(columns, row, strict=True)) for row in rows])
+            reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
+            held.append(pyarrow.json.read_json(pyarrow.BufferReader(lines), reading, pyarrow.json.ParseOptions(schema)))
+            size += len(lines)
+            if size > ROW_GROUP_BYTES:
+                writer.write_table(pyarrow.concat_tables(held))
+                held, size = [], 0
+        if held:
+            writer.write_table(pyarrow.concat_tables(held))

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hilum.errors import HilumError
@@ -36,17 +36,18 @@ class Staging:
         """Make the folder, and keep other runs out of it."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock = (self.folder / ".lock").open("w")
         except OSError as error:
             raise HilumError(f"Cannot write {self.path}: {error.strerror}.") from error
-        with lock:
+        with ExitStack() as stack:
             if sys.platform != "win32":
                 import fcntl
 
+                stack.callback(os.close, folder := os.open(self.folder, os.O_RDONLY))
                 try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise HilumError(f"Another run is writing {self.path}. Wait for it, or stop it.") from None
+                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except OSError as error:  # Some network file systems have no locks, and are used without.
+                    if isinstance(error, BlockingIOError):
+                        raise HilumError(f"Another run is writing {self.path}. Wait for it, or stop it.") from None
             yield
 
     def build(self) -> None:
@@ -87,6 +88,5 @@ class Staging:
         """Delete what this class put in the folder, and then the folder unless it holds something else."""
         shutil.rmtree(self.built, ignore_errors=True)
         self.spool.unlink(missing_ok=True)
-        (self.folder / ".lock").unlink(missing_ok=True)
         if not any(self.folder.iterdir()):
             self.folder.rmdir()

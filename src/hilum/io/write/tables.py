@@ -43,20 +43,17 @@ DETAILS: dict[str, Columns] = {
 }
 REPORT_COLUMNS = (*_KEY, "text", *_IMPRESSION, "xray", *_REPORT)
 """Those of the reports table that are neither a class nor metadata."""
+_FINDING_SPANS = ("anatomy", "size", "prior_size", "count", "characteristics", "cue")
 _LARGEST_EXACT = 10**15
 """Spreadsheets and floats keep 15 digits. A column with a longer whole number is written as text."""
 
 
-class Batch(Struct):
-    """One line of the spool: the rows of some reports, and each report's metadata."""
+class _Batch(Struct):
+    """One line of the spool: each of some reports' metadata, and their rows by table, parsed only when needed."""
 
     first_row: int
     metadata: list[dict[str, Any]]
-    rows: dict[str, list[Any]]
-
-
-class _MetadataOnly(Struct):
-    metadata: list[dict[str, Any]]
+    rows: dict[str, msgspec.Raw]
 
 
 class Metadata(Struct, frozen=True):
@@ -66,7 +63,7 @@ class Metadata(Struct, frozen=True):
     columns: Columns
     """By their names in the tables, which differ from `keys` where those are taken."""
 
-    def cells(self, batch: Batch) -> dict[int, list[Any]]:
+    def cells(self, batch: _Batch) -> dict[int, list[Any]]:
         """Each report's metadata cells, by row number."""
         kinds = list(zip(self.keys, self.columns.values(), strict=True))
         return {
@@ -89,7 +86,8 @@ class Tables(Format):
         self.columns.update({table: columns for table, columns in DETAILS.items() if table in layout.tasks})
 
     def encode(self, records: Sequence[Analysis], first_row: int) -> bytes:
-        return to_json(Batch(first_row, [record.metadata for record in records], self.rows(records, first_row))) + b"\n"
+        rows = {table: msgspec.Raw(to_json(rows)) for table, rows in self.rows(records, first_row).items()}
+        return to_json(_Batch(first_row, [record.metadata for record in records], rows)) + b"\n"
 
     def rows(self, records: Sequence[Analysis], first_row: int) -> dict[str, list[Any]]:
         flatten = {"reports": self._report, "labels": _labels, "findings": _findings, "nodes": _nodes}
@@ -104,7 +102,7 @@ class Tables(Format):
     def metadata(self, lines: Iterable[bytes]) -> Metadata:
         """The metadata columns that the spool's `lines` need."""
         seen: dict[str, set[type]] = {}
-        for batch in map(msgspec.json.Decoder(_MetadataOnly).decode, lines):
+        for batch in map(decode_batch, lines):
             for values in batch.metadata:
                 for key, value in values.items():
                     kind = type(value)
@@ -119,9 +117,6 @@ class Tables(Format):
             columns[name] = _common_type(kinds - {type(None)})
         return Metadata(list(seen), columns)
 
-    def read_spool(self, spool: Path) -> tuple[Metadata, Iterator[Batch]]:
-        return self.metadata(_lines(spool)), map(decode_batch, _lines(spool))
-
     def _report(self, number: int, record: Analysis) -> Iterator[Row]:
         row: list[Any] = [number, record.id, record.text if self.layout.text else None]
         row += map((record.labels or {}).get, self.classes)
@@ -135,7 +130,7 @@ class Tables(Format):
         yield (*row, _json(record.sections), _json(record.models))
 
 
-decode_batch = msgspec.json.Decoder(Batch).decode
+decode_batch = msgspec.json.Decoder(_Batch).decode
 
 
 def table_path(path: Path, table: str) -> Path:
@@ -143,12 +138,11 @@ def table_path(path: Path, table: str) -> Path:
     return path if table == "reports" else path.with_suffix(f".{table}{path.suffix}")
 
 
-def full_rows(batch: Batch, metadata: Metadata) -> dict[str, list[Row]]:
-    """The batch's rows with their metadata cells."""
-    if not metadata.keys:
-        return batch.rows
-    cells = metadata.cells(batch)
-    return {table: [row + cells[row[0]] for row in rows] for table, rows in batch.rows.items()}
+def full_rows(lines: Iterable[bytes], table: str, metadata: Metadata) -> Iterator[list[Row]]:
+    """The rows of `table` in each of the spool's `lines`, with their metadata cells."""
+    for batch in map(decode_batch, lines):
+        cells = metadata.cells(batch)
+        yield [row + cells[row[0]] for row in msgspec.json.decode(batch.rows[table])]
 
 
 def as_text(value: object) -> str | None:
@@ -195,7 +189,7 @@ def _findings(number: int, record: Analysis) -> Iterator[Row]:
             finding.kind,
             finding.cue and finding.cue.text,
             finding.section,
-            _json(finding),
+            _json({name: value for name in _FINDING_SPANS if (value := getattr(finding, name))}),
         )
 
 
@@ -225,6 +219,6 @@ def _common_type(kinds: set[type]) -> type:
     return float if kinds and kinds <= {int, float} else str
 
 
-def _lines(spool: Path) -> Iterator[bytes]:
-    with spool.open("rb") as lines:
+def spool_lines(spool: Path) -> Iterator[bytes]:
+    with spool.open("rb", buffering=1 << 20) as lines:
         yield from lines
