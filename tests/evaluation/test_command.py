@@ -52,6 +52,11 @@ def test_predictions_can_be_saved_as_brat(run, tmp_path):
     assert "T1\tLesion 8 12\tcyst\n" in (tmp_path / "out" / "a.ann").read_text()
 
 
+def test_records_without_gold_are_counted_as_left_out_even_if_they_fail(run):
+    result = run("", gold=[*GOLD, {"id": "c", "text": " "}])
+    assert (result.exit_code, "Another 1 records have no gold" in result.stdout) == (0, True)
+
+
 def test_a_failed_report_gives_status_1(run):
     result = run("", gold=[*GOLD, {"id": "c", "text": " ", "labels": {}}])
     assert (result.exit_code, "Record 'c' failed" in result.stderr) == (1, True)

@@ -123,4 +123,4 @@ def test_label_agreement_sees_through_wording_and_overlap_does_not():
 def test_a_failed_report_counts_against_the_system():
     gold = [labelled(Edema="present")] * 2
     result = evaluate("labels", gold, [gold[0], Analysis("r", "text", error=Failure("internal", ""))], resamples=0)
-    assert (result.failed, result.figures["label", "micro", "recall"]) == (1, 0.5)
+    assert (len(result.failed), result.figures["label", "micro", "recall"]) == (1, 0.5)

@@ -53,10 +53,10 @@ def evaluate(
         _save(errors, _mistakes(results, trial.gold, errors.suffix.lower() == ".jsonl"))
     if brat:
         write_brat(predicted, brat, overwrite)
-    if failed := [record for record in predicted if record.error]:
+    if failed := list({id(record): record for result in results for record in result.failed}.values()):
         for record in failed[:10]:
             say(f"Record {record.id!r} failed: {record.error and record.error.message}")
-        say(f"{len(failed)} of {len(predicted)} reports failed. Where the gold judges one, nothing counts as found.")
+        say(f"{len(failed)} of {len(predicted)} reports failed, and count as having nothing found.")
         raise typer.Exit(1)
 
 

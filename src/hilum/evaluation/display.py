@@ -17,7 +17,11 @@ _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 def tables(result: Result, per_class: bool = False) -> Iterator[str]:
     """The lines that show one task. Classes are listed for the headline's table, or with `per_class` for all."""
     headline = result.scores.headline
-    yield f"{result.task}: {result.reports} reports" + (f", of which {result.failed} failed" if result.failed else "")
+    yield f"{result.task}: {result.reports} reports" + (
+        f", of which {len(result.failed)} failed" if result.failed else ""
+    )
+    if result.unjudged:
+        yield f"Another {result.unjudged} records have no gold for this task, and are left out."
     yield from result.scores.notes
     if headline in result.figures:
         yield f"Headline: {' '.join(headline)} {_number(result.figures[headline], headline)}"

@@ -26,11 +26,15 @@ class Scorer(Protocol):
 
 
 class Result(Struct, frozen=True):
-    """One task's figures. `rival` and `p_values` are empty unless a second system was compared."""
+    """One task's figures. `unjudged` counts the gold records that say nothing of the task.
+
+    `rival` and `p_values` are empty unless a second system was compared.
+    """
 
     task: str
     reports: int
-    failed: int
+    unjudged: int
+    failed: Sequence[Analysis]
     scores: Scores
     figures: Figures
     intervals: dict[Key, tuple[float, float]]
@@ -45,7 +49,8 @@ class Result(Struct, frozen=True):
                 int(value) if column == "support" else self._cell(key)
             )
         headline = {"name": " ".join(self.scores.headline), **self._cell(self.scores.headline)}
-        counts = {"reports": self.reports, "failed": self.failed, "mistakes": len(self.scores.mistakes)}
+        counts = {"reports": self.reports, "unjudged": self.unjudged, "failed": len(self.failed)}
+        counts["mistakes"] = len(self.scores.mistakes)
         return {**counts, "headline": headline, "notes": self.scores.notes, "tables": tables}
 
     def _cell(self, key: Key) -> dict[str, Any]:
@@ -83,7 +88,15 @@ def evaluate(
         significance = require("hilum.metrics.significance", "evaluate")
         intervals = significance.bootstrap(scores, resamples, seed)
         p_values = significance.randomization_test(scores, second, resamples, seed) if second else {}
-    failed = sum(predicted[index].error is not None for index in kept)
+    failed = [predicted[index] for index in kept if predicted[index].error]
     return Result(
-        task, len(kept), failed, scores, scores.figures(), intervals, second.figures() if second else {}, p_values
+        task,
+        len(kept),
+        len(gold) - len(kept),
+        failed,
+        scores,
+        scores.figures(),
+        intervals,
+        second.figures() if second else {},
+        p_values,
     )
