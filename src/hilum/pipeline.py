@@ -13,7 +13,7 @@ from msgspec import Struct
 from hilum.catalog import TEXT_TASKS, choose_annotators
 from hilum.errors import HilumError
 from hilum.io.objects import as_report, as_reports
-from hilum.records import FORMAT_VERSION, MAX_REPORT_BYTES, Analysis, Failure, Report
+from hilum.records import FORMAT_VERSION, Analysis, Failure, Report, is_too_large
 from hilum.tasks import Fields
 from hilum.terminology.vocabulary import load_vocabulary
 from hilum.text.document import Document
@@ -49,7 +49,7 @@ class Pipeline:
         if isinstance(models, str | PathLike):
             models = [models]
         self.settings = Settings(
-            _task_names(tasks), tuple(map(str, models)), None if vocabulary is None else str(vocabulary)
+            task_names(tasks), tuple(map(str, models)), None if vocabulary is None else str(vocabulary)
         )
         self.vocabulary = load_vocabulary(None if vocabulary is None else Path(vocabulary))
         self.annotators = choose_annotators(self.settings.tasks, self.settings.models)
@@ -110,7 +110,7 @@ class Pipeline:
 
 def analyze(text: str, tasks: str | Iterable[str] | None = None) -> Analysis:
     """Analyse one report by rules. If it cannot be analysed, the result's `error` says why."""
-    return _by_rules(_task_names(tasks)).analyze(text)
+    return _by_rules(task_names(tasks)).analyze(text)
 
 
 def batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
@@ -138,7 +138,7 @@ def _by_rules(tasks: tuple[str, ...]) -> Pipeline:
     return Pipeline(tasks)
 
 
-def _task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
+def task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
     if tasks is None:
         return TEXT_TASKS
     asked = {name.strip().lower() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)}
@@ -148,7 +148,7 @@ def _task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def _refusal(text: str) -> Failure | None:
-    if len(text) * 4 > MAX_REPORT_BYTES and len(text.encode(errors="replace")) > MAX_REPORT_BYTES:
+    if is_too_large(text):
         return Failure("too_large", "The report is over 1 MB. If it holds several reports, split it.")
     if not text or text.isspace():
         return Failure("empty", "The report has no text.")

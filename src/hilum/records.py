@@ -37,6 +37,10 @@ CHEXPERT_CLASSES = (
 """In chexpert-labeler's column order."""
 
 
+def is_too_large(text: str) -> bool:
+    return len(text) * 4 > MAX_REPORT_BYTES and len(text.encode(errors="replace")) > MAX_REPORT_BYTES
+
+
 class Failure(Struct, frozen=True):
     """Why a report has no result. `code` is for programs; `message` is for people and never quotes the report."""
 

@@ -7,7 +7,7 @@ from hilum.catalog import TEXT_TASKS
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
 from hilum.io.read import read
-from hilum.pipeline import Pipeline, _task_names
+from hilum.pipeline import Pipeline, task_names
 from hilum.records import CHEXPERT_CLASSES, Analysis, Impression, Report
 from hilum.terminology.vocabulary import load_vocabulary
 
@@ -21,7 +21,7 @@ class Trial:
         self._classes = tuple(dict.fromkeys((*CHEXPERT_CLASSES, *added)))
         self.gold = load_gold(gold, self._classes) if _holds_records(gold) else _read_reports(gold)
         judged = [task for task in TEXT_TASKS if any(getattr(record, task) is not None for record in self.gold)]
-        self.tasks = _task_names((judged or "impression") if tasks is None else tasks)
+        self.tasks = task_names((judged or "impression") if tasks is None else tasks)
 
     def run(self, models: Sequence[str] = ()) -> list[Analysis]:
         return predict(Pipeline(self.tasks, models, self._vocabulary), self.gold)

@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from hilum.records import CHEXPERT_CLASSES
+from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
 from hilum.terminology.files import DATA, load
 from hilum.terminology.lexicon import Lexicon, Phrases, expand, with_choices
 from hilum.terminology.words import stems, word_set
@@ -63,6 +65,16 @@ class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
     pairs: list[Pair] = []
     abnormal: bool = True
 
+    def __post_init__(self) -> None:
+        if self.name == "No Finding":
+            raise ValueError("No Finding has no phrases; give what should rule it out a class of its own")
+        for known in CHEXPERT_CLASSES:
+            if known != self.name and stems(known) == stems(self.name):
+                raise ValueError(f"The class {self.name!r} is spelt {known!r}")
+        for category in expand(self.outside):
+            if category not in CATEGORIES and f"{category}/{UNDETERMINED}" not in CATEGORIES:
+                raise ValueError(f"Unknown anatomy category {category!r}")
+
 
 class _Words(Struct, forbid_unknown_fields=True):
     fillers: str = ""
@@ -98,6 +110,8 @@ class Vocabulary:
         }
         """Section names, by the stems of a header."""
         self.classes = [label for file in files for label in file.label]
+        self.cue_groups = [cue for file in files for cue in file.cue]
+        self.choices = {name: f"({'|'.join(expand(words))})" for file in files for name, words in file.choices.items()}
 
     def words(self, kind: str) -> frozenset[str]:
         """The stems in one list of the files' `[words]` tables."""
@@ -105,8 +119,7 @@ class Vocabulary:
 
     @cached_property
     def cues(self) -> Cues:
-        choices = {name: f"({'|'.join(expand(words))})" for file in self._files for name, words in file.choices.items()}
-        entries = ((with_choices(cue.phrases, choices), cue) for file in self._files for cue in file.cue)
+        entries = ((with_choices(cue.phrases, self.choices), cue) for cue in self.cue_groups)
         lexicon = Lexicon(entries, skip=self.words("fillers"))
         return Cues(lexicon, *map(self.words, Cues.__struct_fields__[1:]))
 

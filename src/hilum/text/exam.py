@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from hilum.terminology.anatomy import Region, places
-from hilum.terminology.lexicon import Lexicon
+from hilum.terminology.anatomy import Place, Region, places
+from hilum.terminology.lexicon import Lexicon, Match
 from hilum.terminology.words import stems
 from hilum.text.parse import Parse
 from hilum.text.sentences import Sentence
@@ -76,13 +76,18 @@ class Exam:
         return "chest" in self.regions or not self.regions
 
 
+def named_places(parse: Parse) -> list[Match[tuple[Place, ...]]]:
+    """The sentence's anatomical phrases, without the "frontal" of "frontal view"."""
+    return [match for match in parse.find(places()) if match[1] - match[0] > 1 or parse.words[match[0]] != "frontal"]
+
+
 def sentence_regions(parse: Parse) -> list[Region]:
     """The region of each anatomical phrase in the sentence that can lie in only one."""
     regions: list[Region] | None = parse.memo.get(sentence_regions)
     if regions is None:
         regions = parse.memo[sentence_regions] = [
             region
-            for first, _, senses in parse.find(places())
+            for first, _, senses in named_places(parse)
             if (region := senses[0].region) != "any" and (len(senses) == 1 or parse.words[first] == "pulmonary")
         ]
     return regions

@@ -45,6 +45,7 @@ _FOOTER = re.compile(
     | (?:signed|dictated|reported|read|interpreted|verified|approved|authori[sz]ed|transcribed|finali[sz]ed)
         (?:\ and\ \w+)?\ by\b
     | i,?\ (?:have\ |the\ attending\b.{0,40})?personally | by\ my\ electronic\ signature
+    | (?:this|the)\ (?:report|document|message)\ (?:is|may\ contain)\ (?:confidential|intended) | workstation | transcribed\b
     | page\ \d+\ of\ \d+ | end\ of\ report | thank\ you\ for | yours\ (?:sincerely|faithfully) | kind\ regards
     )""",
     re.VERBOSE | re.IGNORECASE,

@@ -151,7 +151,7 @@ def _measurements(parse: Parse) -> Sequence[Measurement]:
             continue
         found.append(Measurement(*_words(parse, low, high), low, high, mm, bookmark=text[low] != "("))
     found.sort(key=lambda measurement: measurement.start)
-    return _in_context(parse, text, _join_planes(parse.words, found))
+    return _in_context(parse, text, _join_planes(parse.words, found)) if found else ()
 
 
 def _sizes(text: str) -> Iterator[tuple[int, int, tuple[float, ...]]]:

@@ -27,12 +27,13 @@ _STATUSES = ("absent", "resolved", "possible", "present", *_FRAMES)
 class Clauses:
     """A sentence's words, and by index the cue that starts at each with the index that follows it."""
 
-    __slots__ = ("cues", "marks", "words")
+    __slots__ = ("cues", "first_verb", "marks", "words")
 
     def __init__(self, parse: Parse, marks: Sequence[Match[Cue]], cues: Cues) -> None:
         self.words = parse.words
         self.cues = cues
         self.marks = {first: (stop, cue) for first, stop, cue in marks}
+        self.first_verb = next((first for first, _, cue in marks if cue.effect in _VERBS), len(self.words))
 
     def scope(self, first: int, stop: int, cue: Cue) -> Sequence[int]:
         """The words that the cue at `first:stop` governs."""
@@ -61,7 +62,7 @@ class Clauses:
         stop, cue = self.marks[first]
         if cue.direction != "either":
             return cue.direction == "backward"
-        if stop == len(self.words) or self._effect(stop) in ("stop", "adjunct", "with"):
+        if stop == len(self.words) or self._effect(stop) in ("stop", "adjunct", "with", "absent"):
             return True
         return self.words[stop] in (",", "and", ")") or self.words[stop] in self.cues.prepositions
 
@@ -99,12 +100,14 @@ class Clauses:
     def _forward(self, first: int, stop: int, cue: Cue) -> Iterator[int]:
         """The words after a cue. Its scope is suspended, until the next list item, over what is taken for granted."""
         words, effect = self.words, cue.effect
-        has_verb = words[first] in _FINITE or any(self._effect(at) in _VERBS for at in self.marks if at < first)
+        has_verb = words[first] in _FINITE or self.first_verb < first
         index, depth, suspended = stop, 0, False
         while index < len(words):
             word, end = words[index], index + 1
             if index in self.marks:
                 end, mark = self.marks[index]
+                if mark is cue and not depth and not self._looks_back(index):
+                    return  # the same cue again carries on from here
                 if (index > stop or word == ";") and self._terminates(index, effect, suspended):
                     return
                 if mark.effect in _VERBS:
@@ -137,9 +140,8 @@ class Clauses:
         if mark.effect == "stop":
             return following not in _ALTERNATIVES
         if effect in _FRAMES:
-            return (mark.effect == "exists" and self.opens_item(index)) or (
-                effect == "history" and self.words[index] in _SHOWS
-            )
+            opens = mark.effect in ("exists", "with") and self.opens_item(index)
+            return opens or (effect == "history" and self.words[index] in _SHOWS)
         if mark.links:
             return suspended and self.opens_item(index)
         if mark.effect == "with" and self.words[index] == "with" and following not in self.cues.descriptors:
@@ -197,7 +199,7 @@ class Clauses:
         """Whether the cue at `index`, which ends a list item, makes that item a statement."""
         if self._effect(index) == "reporting":
             return needs_no_verb
-        return self._effect(index) in _VERBS or self.words[index] in _FINITE or self._looks_back(index)
+        return self._effect(index) in (*_VERBS, "present") or self.words[index] in _FINITE or self._looks_back(index)
 
     def _is_described(self, joint: int, end: int) -> bool:
         """Whether the item after `joint` is described as only a thing that is there can be: "small left effusion"."""
@@ -220,7 +222,7 @@ class Clauses:
         end = first
         while end > 0 and words[end - 1] in _BETWEEN_SUBJECT_AND_CUE:
             end -= 1
-        if words[end] == "," and words[first] in _FINITE and "," in words[:end]:
+        if words[end] == "," and (words[first] in _FINITE or words[first] == "cannot") and "," in words[:end]:
             end = max(index for index in range(end) if words[index] == ",")  # "the edema, marked before, is now absent"
         start = self._clause_start(end, lone=words[first] in ("is", "was", "has") or cue.effect == "possible")
         suspended = False

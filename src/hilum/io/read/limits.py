@@ -1,6 +1,6 @@
 """How large and how deep an input may be. Every limit is well above real use; past one, a record is refused."""
 
-from hilum.records import MAX_REPORT_BYTES
+from hilum.records import MAX_REPORT_BYTES, is_too_large
 
 MAX_RECORD_CHARACTERS = 16 * MAX_REPORT_BYTES
 """One row, line, message or resource: the report with its markup and attachments."""
@@ -47,5 +47,5 @@ def too_deep() -> Unreadable:
 
 def check_size(text: str) -> None:
     """Refuse a report that is over the limit, so that it travels no further."""
-    if len(text) * 4 > MAX_REPORT_BYTES and len(text.encode(errors="replace")) > MAX_REPORT_BYTES:
+    if is_too_large(text):
         raise report_too_large()

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from typing import Literal
 
 from hilum.tasks.labels.terms import LabelTerms, Term
-from hilum.terminology.anatomy import Place, places
+from hilum.terminology.anatomy import Place
 from hilum.terminology.lexicon import Match
 from hilum.text.document import Document
-from hilum.text.exam import sentence_regions
+from hilum.text.exam import named_places, sentence_regions
 from hilum.text.parse import Parse, parse
 
 Where = Literal["chest", "elsewhere", "unknown"]
@@ -26,7 +26,7 @@ _LOOK_BACK = 3
 def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTerms) -> Where:
     """By the places that qualify the mention or, failing those, by the others in its sentence."""
     words, (first, stop) = sentence.words, span
-    found = [match for match in sentence.find(places()) if match[1] <= first or match[0] >= stop]
+    found = [match for match in named_places(sentence) if match[1] <= first or match[0] >= stop]
     outside = terms.outside[term.label]
     own = _modifiers(words, found, first) or _complement(words, found, stop, terms) or _subject(words, found, first)
     if term.role == "anywhere":
@@ -41,7 +41,7 @@ def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTer
     if verdicts <= {"unknown"}:
         in_view = [m for m in found if terms.projections.isdisjoint(words[max(m[0] - 6, 0) : m[0]])]
         verdicts = {_judge(words, match, ()) for match in in_view if match[2][0].region not in ("spine", "limb")}
-        if not verdicts & {"chest", "elsewhere"} and any(_is_in(senses[0], outside) for _, _, senses in in_view):
+        if verdicts <= {"unknown"} and any(_is_in(senses[0], outside) for _, _, senses in in_view):
             return "unknown" if _BREAKS.intersection(words) else "elsewhere"
     return "chest" if "chest" in verdicts else "elsewhere" if "elsewhere" in verdicts else "unknown"
 
@@ -79,7 +79,7 @@ def _subject(words: list[str], found: _Found, first: int) -> _Found:
     before = [match for match in found if match[1] <= first]
     gap = words[before[-1][1] : first] if before else []
     is_subject = gap[:1] in (["is"], ["are"], [":"], ["contain"], ["show"], ["demonstrate"], ["has"])
-    return before[-1:] if is_subject and _BREAKS.isdisjoint(gap) else []
+    return before[-1:] if is_subject and _BREAKS.isdisjoint(gap) and "by" not in gap else []
 
 
 def _is_in(place: Place, categories: Collection[str]) -> bool:
