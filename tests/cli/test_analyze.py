@@ -69,6 +69,7 @@ def test_repeated_ids_are_reported_and_kept(tmp_path):
     assert warned == [(row, [f"The id is repeated: report {n} has it too."]) for row, n in ((301, 2), (302, 300))]
     assert result.status == 0
     assert "2 reports repeated an earlier id, such as r1, r299" in result.err
+    assert "2 reports had a warning" in result.err
 
 
 @pytest.mark.parametrize("existing", ["out.csv", "out.nodes.csv"])
@@ -194,3 +195,17 @@ def test_a_small_run_imports_nothing_heavy_and_starts_no_pool(source, tmp_path):
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert "hilum.pipeline" in imported
     assert not imported & {"rich", "numpy", "pyarrow", "pandas", "torch", "duckdb", "ray", "hilum.execute.worker"}
+
+
+def test_an_output_that_is_a_link_is_written_through(source, tmp_path):
+    (tmp_path / "latest.csv").symlink_to(tmp_path / "real.csv")
+    assert hilum("analyze", source, "-o", tmp_path / "latest.csv").status == 0
+    assert (tmp_path / "latest.csv").is_symlink()
+    assert hilum("query", tmp_path / "latest.csv", "--station", "any", "--count").out == "1\n"
+
+
+def test_a_class_named_like_a_column_is_refused(source, tmp_path):
+    (tmp_path / "own.toml").write_text('[[label]]\nname = "Error"\nphrases = "artefact"\n')
+    result = hilum("analyze", source, "-o", tmp_path / "out.csv", "--vocabulary", tmp_path / "own.toml")
+    assert result.status == 2
+    assert "another name" in result.err

@@ -122,7 +122,7 @@ def test_a_mistake_is_refused_in_one_line_without_report_text(folder, options, m
 def test_what_the_results_cannot_answer_is_refused(tmp_path):
     write([Analysis("1", "x", findings=[lesion(3)])], tmp_path / "out.jsonl", text=False)
     assert "no nodes table" in hilum("query", tmp_path / "out.jsonl", "--station", "any").err
-    assert "no labels table" in hilum("query", tmp_path / "out.jsonl", "--label", "Edema").err
+    assert "no labels" in hilum("query", tmp_path / "out.jsonl", "--label", "Edema").err
     assert "without it" in hilum("query", tmp_path / "out.jsonl", "--finding", "mass").err
 
 

@@ -28,7 +28,7 @@ from hilum.records import CHEXPERT_CLASSES
 
 def analyze(
     inputs: Annotated[
-        list[str] | None, Argument(metavar="INPUT...", help="Files or folders of reports, or - for standard input.")
+        list[str] | None, Argument(metavar="INPUT", help="Files or folders of reports, or - for standard input.")
     ] = None,
     output: Annotated[
         Path | None,
@@ -37,7 +37,9 @@ def analyze(
     form: Annotated[
         str | None, Option("--format", help="An output extension, fhir, or view. By default, the output's own.")
     ] = None,
-    tasks: Annotated[str | None, Option(help="Some of labels,findings,nodes,impression. By default, all four.")] = None,
+    tasks: Annotated[
+        str | None, Option(metavar="LIST", help="Some of labels,findings,nodes,impression. By default, all four.")
+    ] = None,
     model: Annotated[
         list[str] | None, Option(metavar="DIR", help="A model directory or built-in name. May be repeated.")
     ] = None,
@@ -45,17 +47,22 @@ def analyze(
     no_text: Annotated[bool, Option("--no-text", help="Leave all report text out of the output.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
     resume: Annotated[bool, Option("--resume", help="Continue a run that was stopped.")] = False,
-    workers: Annotated[int | None, Option(min=1, help="Processes. By default, one a core on large input.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Processes. By default, one a core on large input.")
+    ] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, and a summary only of faults.")] = False,
     text_column: Annotated[
-        list[str] | None, Option(help="The column that holds the report. Repeat it for a column a section.")
+        list[str] | None,
+        Option(metavar="NAME", help="The column that holds the report. Repeat it for a column a section."),
     ] = None,
-    id_column: Annotated[str | None, Option(help="The column that holds the report's id.")] = None,
-    image_column: Annotated[str | None, Option(help="The column that holds the image's path.")] = None,
+    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")] = None,
+    image_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the image's path.")] = None,
     images: Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")] = None,
-    sheet: Annotated[str | None, Option(help="The sheet to read from a workbook.")] = None,
-    encoding: Annotated[str | None, Option(help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read from a workbook.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
 ) -> None:
     """Label reports, extract their findings and lymph nodes, and draft their impressions.
 

@@ -35,6 +35,8 @@ def summarise(tally: Tally, ids: Ids, written: Sequence[Path], seconds: float, q
     if not quiet:
         where = f" Wrote {', '.join(map(str, written))}." if written else ""
         say(f"{_reports(tally.reports)} in {seconds:.1f} s.{where}")
+        if tally.warned:
+            say(f"{_reports(tally.warned)} had a warning, which is in the record's `warnings`.")
     if tally.failures:
         causes = ", ".join(f"{count:,} {code}" for code, count in sorted(tally.failures.items()))
         failed = sum(tally.failures.values())

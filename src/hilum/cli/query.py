@@ -9,6 +9,7 @@ from typer import Argument, Option
 from hilum.cli import print_bytes, say
 from hilum.errors import HilumError, require
 from hilum.io.write import format_name
+from hilum.io.write.staging import through_link
 from hilum.io.write.tables import TABLES, table_path
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ def query(
     )
     if sql is not None and (matches or filters != Filters()):
         raise HilumError("Give either --sql or filters, not both.")
+    results = through_link(results)
     output = None if output == Path("-") else output
     if output and count:
         raise HilumError("--count prints a number and writes no file. Leave out one of --count and -o.")
@@ -86,7 +88,7 @@ def query(
         if count:
             print_bytes(b"%d\n" % sum(batch.num_rows for batch in answer.batches()))
         elif output:
-            answer.save(output, name)
+            answer.save(through_link(output), name)
         elif sys.stdout.isatty() and not form:
             _show(answer)
         else:

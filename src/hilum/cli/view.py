@@ -139,7 +139,8 @@ def _impression(impression: Impression) -> Iterator[Sequence[Text]]:
         yield [plain(impression.text)]
     for where, problems in (("draft", impression.problems), ("report's own impression", impression.report_problems)):
         for problem in problems:
-            yield [plain(f"Check the {where}: {problem.message or problem.kind}", "yellow")]
+            quotes = _details(*(span.text for span in (problem.in_findings, problem.in_impression) if span))
+            yield [plain(f"Check the {where}: {problem.message or problem.kind} ", "yellow") + quotes]
 
 
 def _details(*parts: str | None) -> Text:

@@ -35,9 +35,11 @@ class Tally(Struct):
     """By failure code."""
     examples: list[str] = field(default_factory=list)
     """The first few failures, each with its report's id."""
+    warned: int = 0
 
     def add(self, other: "Tally") -> None:
         self.reports += other.reports
+        self.warned += other.warned
         if other.failures:
             self.failures = dict(Counter(self.failures) + Counter(other.failures))
             self.examples = (self.examples + other.examples)[:EXAMPLES]
@@ -65,5 +67,6 @@ def process(pipeline: Pipeline, form: Format, batch: Batch) -> Chunk:
 def chunk_of(records: Sequence[Analysis], form: Format, first_row: int) -> Chunk:
     errors = [(record.id, record.error) for record in records if record.error]
     examples = well_formed([f"{name[:80]}: {error.message}" for name, error in errors[:EXAMPLES]])
-    tally = Tally(len(records), dict(Counter(error.code for _, error in errors)), examples)
+    warned = sum(1 for record in records if record.warnings)
+    tally = Tally(len(records), dict(Counter(error.code for _, error in errors)), examples, warned)
     return Chunk(encode(form, records, first_row), tally)

@@ -58,7 +58,7 @@ class Sql(NamedTuple):
 def cohort(database: Database, filters: Filters, matches: bool = False) -> Sql:
     """A row for each report that passes, in order. With `matches`, a row for each finding or node that does."""
     columns = columns_of(database, "reports")
-    on_report = [*(_label(database, label) for label in filters.labels), *(_where(w, columns) for w in filters.where)]
+    on_report = [*(_label(label, columns) for label in filters.labels), *(_where(w, columns) for w in filters.where)]
     passed = _all([Sql("error IS NULL"), *on_report])
     table = filters.table
     if table is None:
@@ -85,9 +85,8 @@ def cohort(database: Database, filters: Filters, matches: bool = False) -> Sql:
 
 def _shown(columns: list[str], added: list[str]) -> str:
     """Who and when, what matched, the user's metadata, and the text."""
-    metadata = columns[columns.index("models") + 1 :] if "models" in columns else []
-    known = [name for name in ("patient_id", "date", "modality", "image") if name in columns]
-    return ", ".join(map(quoted, ["row", "id", *added, *known, *metadata, "text"]))
+    metadata = columns[columns.index("models") + 1 :]
+    return ", ".join(map(quoted, ["row", "id", *added, "patient_id", "date", "modality", "image", *metadata, "text"]))
 
 
 def _conditions(filters: Filters, table: str) -> Iterable[Sql]:
@@ -119,11 +118,11 @@ def _conditions(filters: Filters, table: str) -> Iterable[Sql]:
         yield Sql("list_contains(?, station)", [within])
 
 
-def _label(database: Database, asked: str) -> Sql:
-    _need(database, "labels")
+def _label(asked: str, columns: list[str]) -> Sql:
     name, _, assertion = asked.partition("=")
-    columns = columns_of(database, "reports")
     classes = [column for column in columns[: columns.index("models")] if column not in REPORT_COLUMNS]
+    if not classes:
+        raise HilumError("These results have no labels. Analyse the reports with that task.")
     return _asserted(assertion or "present", quoted(_choose("label", name, classes)))
 
 

@@ -41,6 +41,7 @@ def opened(path: Path, wanted: Collection[str] = TABLES) -> Iterator[Database]:
     with tempfile.TemporaryDirectory(prefix="hilum-") as folder:
         settings: Any = {"autoinstall_known_extensions": False, "temp_directory": folder}
         with duckdb.connect(config=settings) as database:
+            database.execute("SET enable_progress_bar = false")
             try:
                 if kind == "xlsx":
                     _attach_workbook(database, path)
@@ -48,7 +49,7 @@ def opened(path: Path, wanted: Collection[str] = TABLES) -> Iterator[Database]:
                     _attach_delimited(database, path, "," if kind == "csv" else "\t")
                 else:
                     _attach_parquet(database, path if kind == "parquet" else _converted(path, Path(folder), wanted))
-                if not {"row", "id", "error"} <= {*columns_of(database, "reports")}:
+                if not {"row", "id", "error", "models"} <= {*columns_of(database, "reports")}:
                     raise _not_results(path)
                 yield database
             except _SAFE_TO_SHOW as error:

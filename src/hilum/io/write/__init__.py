@@ -54,7 +54,7 @@ def write(
                 staging.form = load_format(name, layout_of(load_records(kept), text))
                 spool_records(load_records(kept), staging.form, staging.spool)
             staging.build()
-            written = [target.with_name(file.name) for file in reversed(staging.files())]
+            written = [staging.path.with_name(file.name) for file in reversed(staging.files())]
             staging.clear_the_way()
             staging.publish()
             return written

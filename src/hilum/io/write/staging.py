@@ -12,11 +12,16 @@ from hilum.errors import HilumError
 from hilum.io.write.base import Format
 
 
+def through_link(path: Path) -> Path:
+    """An output that is a link is the file that it points to, and its companions lie beside that."""
+    return path.resolve() if path.is_symlink() else path
+
+
 class Staging:
     """The folder `OUT.partial`: the spool while reports come in, and then the finished files."""
 
     def __init__(self, path: Path, form: Format) -> None:
-        self.path = path
+        self.path = path = through_link(path)
         self.form = form
         self.folder = path.with_name(f"{path.name}.partial")
         self.spool = self.folder / ".spool"

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from hilum.errors import HilumError
 from hilum.io.write.base import Format, Layout, places_of, to_json
 from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Evidence, Size, Span
 
@@ -80,6 +81,9 @@ class Tables(Format):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         self.classes = (*CHEXPERT_CLASSES, *layout.own_classes) if "labels" in layout.tasks else ()
+        taken = {name.lower() for name in (*REPORT_COLUMNS, *CHEXPERT_CLASSES, "Reports")}
+        if clashes := [name for name in layout.own_classes if name.lower() in taken]:
+            raise HilumError(f"The tables already have a column {clashes[0]!r}. Give your class another name.")
         names = ["text", *self.classes, *_IMPRESSION * ("impression" in layout.tasks)]
         names += ["xray"] * ("xray" in layout.tasks)
         self.columns = {"reports": {**_KEY, **dict.fromkeys([*names, *_REPORT], str)}}
