@@ -46,6 +46,11 @@ class Encoder(Backbone):
         self.window: int = min(config["max_position_embeddings"] - 2, 510)
         """The most pieces that are read at once, the two special ones included."""
 
+    def freeze_vocabulary(self) -> None:
+        """Keep the pieces' embeddings as they are. That saves up to a quarter of each step."""
+        if self.network is not None:
+            self.network.get_input_embeddings().requires_grad_(False)
+
     def tokenize(self, texts: Sequence[str]) -> list[Encoding]:
         """Each text's `ids`, from [CLS] to [SEP], and their `offsets` in code points. Nothing is cut."""
         return [self.tokenizer.encode(text) for text in texts]

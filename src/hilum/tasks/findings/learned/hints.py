@@ -1,6 +1,6 @@
 """What the rules and the vocabulary say of a sentence, as numbers that the tagger reads beside the words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from hilum.records import Anatomy, Category, Finding, FindingType
 from hilum.tasks.findings.learned.tags import to_tags
-from hilum.tasks.findings.learned.words import Words, argument_words, overlap
+from hilum.tasks.findings.learned.words import Words, argument_words, by_sentence, overlap
+from hilum.tasks.findings.rules import Mention, describe_mentions
 from hilum.terminology.anatomy import CATEGORIES, places
 from hilum.terminology.conditions import Role, conditions
 from hilum.text.document import Document
@@ -18,6 +19,8 @@ from hilum.text.sentences import Sentence
 Hints = NDArray[np.int64]
 """One row for each word, and one column for each hint."""
 
+Priors = NDArray[np.float32]
+
 TYPES: tuple[FindingType, ...] = get_args(FindingType)
 PAIRS = list(CATEGORIES.values())
 _PAIR_INDEX = {pair: index for index, pair in enumerate(PAIRS)}
@@ -26,20 +29,43 @@ _REACH = 12
 
 WORD_HINTS = (2 * len(TYPES) + 1, len(TYPES) * len(_ROLES) + 1, 3, 3)
 """How many values each hint has: the rules' trigger tag, the term's type and role, the place tag, and the section."""
-RULES_TRIGGER, TERM = 0, 1
 
 LINK_HINTS = (3, 2 * _REACH + 1, 2, 4)
 """For one trigger: the rules' anatomy tag, the distance, being a trigger, and how many triggers lie between."""
-RULES_ANATOMY = 0
 
 PRIORS = 5
 """Sources that favour some categories for a place: see `category_priors`."""
+
+BY_RULES = 0
+"""The rules' own answer comes first among word hints, link hints and priors."""
+
+BY_VOCABULARY = slice(3)
+"""The word hints and priors that are lost when the vocabulary lacks a word."""
 
 
 class Site(NamedTuple):
     words: Words
     pair: int
     """An index into PAIRS."""
+
+
+class Link(NamedTuple):
+    """One of a sentence's `triggers`, whose places are to be found, and the rules' answer."""
+
+    document: Document
+    sentence: Sentence
+    trigger: Words
+    triggers: Sequence[Words]
+    by_rules: Sequence[Site]
+
+
+def links(document: Document, mentions: Sequence[Mention]) -> Iterator[Link]:
+    """One for each trigger, in the order of the text."""
+    placed = by_sentence(document, describe_mentions(document, mentions))
+    for sentence in document.sentences:
+        triggers = [trigger for trigger, _ in placed[sentence.start]]
+        for trigger, finding in placed[sentence.start]:
+            yield Link(document, sentence, trigger, triggers, sites(document, sentence, finding.anatomy))
 
 
 def sites(document: Document, sentence: Sentence, anatomy: Sequence[Anatomy]) -> list[Site]:
@@ -66,33 +92,31 @@ def word_hints(sentence: Sentence, by_rules: Sequence[tuple[Words, Finding]]) ->
     return np.array([trigger_tags(sentence, by_rules), terms, named, [section] * length]).T
 
 
-def link_hints(length: int, trigger: Words, triggers: Sequence[Words], by_rules: Sequence[Site]) -> Hints:
-    first, stop = trigger
+def link_hints(link: Link) -> Hints:
+    (first, stop), length = link.trigger, len(link.sentence.parse.words)
     position = np.arange(length)
     distance = np.minimum(position - first, 0) + np.maximum(position - stop + 1, 0)
-    tags = np.array(to_tags([(words, 0) for words in triggers], length))
+    tags = np.array(to_tags([(words, 0) for words in link.triggers], length))
     begun = np.cumsum(tags == 1)
     between = np.minimum(abs(begun - begun[first]), 3)
-    return np.array([site_tags(by_rules, length), distance.clip(-_REACH, _REACH) + _REACH, tags > 0, between]).T
+    return np.array([site_tags(link.by_rules, length), distance.clip(-_REACH, _REACH) + _REACH, tags > 0, between]).T
 
 
-def category_priors(
-    document: Document, sentence: Sentence, words: Words, by_rules: Sequence[Site]
-) -> NDArray[np.float32]:
+def category_priors(link: Link, words: Words) -> Priors:
     """How far each source favours each category for a place, as [source, category].
 
     The sources are the rules' answer, the usual sense and all senses of the place's own words, and the other places
     that the sentence and the report name.
     """
     priors = np.zeros((PRIORS, len(PAIRS)), np.float32)
-    priors[0, [site.pair for site in by_rules if overlap(site.words, words)]] = 1
-    for first, stop, senses in sentence.parse.find(places()):
+    priors[BY_RULES, [site.pair for site in link.by_rules if overlap(site.words, words)]] = 1
+    for first, stop, senses in link.sentence.parse.find(places()):
         pairs = [_PAIR_INDEX[sense.category] for sense in senses]
         if overlap((first, stop), words):
             priors[1, pairs[0]] = priors[2, pairs] = 1
         elif len(pairs) == 1:
             priors[3, pairs] = 1
-    priors[4] = _named_in_report(document)
+    priors[4] = _named_in_report(link.document)
     return priors
 
 

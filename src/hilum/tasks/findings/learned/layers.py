@@ -1,6 +1,6 @@
 """The tagger's small layers, which lie on top of the encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from itertools import accumulate
 
 import torch
@@ -9,8 +9,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from hilum.tasks.findings.learned.hints import PAIRS, PRIORS, Hints
 
-HIDDEN = -1
-"""In place of a hint's value: the network is not told."""
+
+def by_length(rows: torch.Tensor, like: Iterable[Sized]) -> list[torch.Tensor]:
+    """Part the rows of all sentences into those of each."""
+    return list(torch.split(rows, [len(item) for item in like]))
 
 
 class WordTagger(nn.Module):
@@ -18,18 +20,19 @@ class WordTagger(nn.Module):
 
     def __init__(self, width: int, hints: Sequence[int], tags: int, dropout: float) -> None:
         super().__init__()
-        self.zeros = [total - size for size, total in zip(hints, accumulate(size + 1 for size in hints), strict=True)]
-        """Each hint's value 0 in the one table. The row before it is for HIDDEN."""
-        self.hints = nn.Embedding(sum(hints) + len(hints), width)
+        self.first_rows = [0, *accumulate(hints[:-1])]
+        self.hints = nn.Embedding(sum(hints), width)
         self.onward, self.back = (nn.LSTM(width, width // 2, batch_first=True) for _ in range(2))
         self.dropout = nn.Dropout(dropout)
         self.tags = nn.Linear(width, tags)
         nn.init.normal_(self.hints.weight, std=0.3)
 
-    def forward(self, words: Sequence[torch.Tensor], hints: Sequence[Hints]) -> tuple[torch.Tensor, torch.Tensor]:
-        """The states and tag logits of all words, one sentence after another."""
+    def forward(self, words: Sequence[torch.Tensor], hints: Sequence[Hints]) -> tuple[list[torch.Tensor], torch.Tensor]:
+        """Each sentence's states, and the tag logits of all words, one sentence after another."""
         device = words[0].device
-        codes = pad_sequence([torch.from_numpy(rows) for rows in hints], batch_first=True) + torch.tensor(self.zeros)
+        codes = pad_sequence([torch.from_numpy(rows) for rows in hints], batch_first=True) + torch.tensor(
+            self.first_rows
+        )
         inputs = pad_sequence(list(words), batch_first=True) + self.hints(codes.to(device)).sum(2)
         # Each sentence is reversed within its own length, so that padding reaches no word. Packing is slower.
         lengths = torch.tensor([len(rows) for rows in hints], device=device)[:, None]
@@ -37,7 +40,7 @@ class WordTagger(nn.Module):
         reverse = torch.arange(len(words), device=device)[:, None], (lengths - 1 - positions).clamp(min=0)
         context = torch.cat([self.onward(inputs)[0], self.back(inputs[reverse])[0][reverse]], 2)
         states = (inputs + context)[positions < lengths]
-        return states, self.tags(self.dropout(states)).float()
+        return by_length(states, hints), self.tags(self.dropout(states)).float()
 
 
 class CategoryHead(nn.Module):

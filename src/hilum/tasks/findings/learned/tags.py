@@ -15,13 +15,13 @@ def to_tags(spans: Iterable[tuple[Words, int]], length: int) -> list[int]:
     return tags
 
 
-def to_spans(chances: NDArray[np.float32], threshold: float) -> list[tuple[Words, int]]:
+def to_spans(chances: NDArray[np.float32]) -> list[tuple[Words, int]]:
     """Spans and their kinds, from each word's chance of each tag.
 
     Whether a word is in a span is decided before its kind, so that doubt between two kinds does not lose it.
     """
     bounds: list[list[int]] = []
-    for word in np.flatnonzero(chances[:, 0] < 1 - threshold).tolist():
+    for word in np.flatnonzero(chances[:, 0] < 0.5).tolist():
         if bounds and bounds[-1][1] == word and chances[word, 2::2].sum() > chances[word, 1::2].sum():
             bounds[-1][1] += 1
         else:
