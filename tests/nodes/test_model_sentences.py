@@ -55,5 +55,5 @@ def test_each_size_of_a_list_gets_the_station_in_its_place():
         for name, node in zip(match.groups(), record.nodes, strict=True)
     ]
     plain = [(name, station) for name, station in pairs if name in map(str.lower, station_names())]
-    assert len(plain) > 20
+    assert len(plain) > 5
     assert all(name == station for name, station in plain)

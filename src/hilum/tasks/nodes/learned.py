@@ -35,7 +35,6 @@ class StationOptions(Struct, frozen=True, forbid_unknown_fields=True):
     repeats: Count = 1
     """How often in an epoch every other sentence is seen, so that the generated ones do not drown it."""
     dropout: Share = 0.1
-    """In the encoder as well as before the softmax."""
     label_smoothing: Share = 0.0
 
 
@@ -56,9 +55,6 @@ class StationModel(LearnedModel[Passage]):
         self.encoder = Encoder(options.checkpoint, saved, self.new_tokens)
         self.dropout = torch.nn.Dropout(options.dropout)
         self.head = torch.nn.Linear(self.encoder.width, len(self.stations))
-        for module in self.encoder.modules():
-            if isinstance(module, torch.nn.Dropout):
-                module.p = options.dropout
 
     @abstractmethod
     def passages(self, sentence: Sentence, nodes: Sequence[Node]) -> list[Passage]:
