@@ -5,6 +5,7 @@ from hilum.io.read import read
 from hilum.io.write import write
 from hilum.pipeline import Pipeline, analyze
 from hilum.records import Analysis, Evidence, Failure, Finding, Impression, Node, Report, Section, Span
+from hilum.tasks.impression import check_impression
 
 __all__ = [
     "Analysis",
@@ -19,6 +20,7 @@ __all__ = [
     "Section",
     "Span",
     "analyze",
+    "check_impression",
     "read",
     "write",
 ]

@@ -67,6 +67,9 @@ class Span(Struct, frozen=True, gc=False):
     end: int
     text: str | None = None
 
+    def moved(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by, self.text)
+
 
 class Section(Struct, frozen=True, gc=False):
     """The body of a section, without its header."""

@@ -15,7 +15,6 @@ from hilum.terminology.conditions import Condition
 from hilum.text.assertion import Verdict
 from hilum.text.document import Document
 from hilum.text.measurements import Measurement
-from hilum.text.parse import Parse
 from hilum.text.sentences import Sentence
 
 _LEAST_CHANGE_MM = 2
@@ -65,8 +64,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
         reading = Reading(
             condition=trigger.condition,
             verdict=verdict,
-            trigger=_span(parse, trigger.first, trigger.stop),
-            sites=[(_span(parse, s.first, s.stop), site_in_sentence(s, trigger.condition, sites)) for s in link.sites],
+            trigger=parse.span(trigger.first, trigger.stop),
+            sites=[(parse.span(s.first, s.stop), site_in_sentence(s, trigger.condition, sites)) for s in link.sites],
             has_own_site=bool(link.before or link.after or link.nearby),
             has_subject=bool(link.subject),
             is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
@@ -75,9 +74,9 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             trend=attributes.trend_of(parse, link, mentions) or measured_trend(size, prior_size),
             side=attributes.side_of(parse, link, mentions),
             suv_max=uptakes.get(index),
-            count=count and _span(parse, *count),
-            characteristics=[_span(parse, *words) for words in attributes.find_characteristics(parse, link)],
-            cue=verdict.cue and _span(parse, *verdict.cue),
+            count=count and parse.span(*count),
+            characteristics=[parse.span(*words) for words in attributes.find_characteristics(parse, link)],
+            cue=verdict.cue and parse.span(*verdict.cue),
         )
         readings.append(reading)
     return readings
@@ -104,18 +103,18 @@ def to_finding(
     return Finding(
         kind,
         assertion,
-        _moved(reading.trigger, at),
+        reading.trigger.moved(at),
         anatomy,
         size_in(sentence, reading.size) if assertion != "absent" else None,
         trend,
         reading.side,
         size_in(sentence, reading.prior_size),
         reading.suv_max,
-        reading.count and _moved(reading.count, at),
-        [_moved(span, at) for span in reading.characteristics] if reading.characteristics else [],
+        reading.count and reading.count.moved(at),
+        [span.moved(at) for span in reading.characteristics] if reading.characteristics else [],
         reading.condition.kind if kind == "Indication" else None,
         None if anatomy else implied_category(reading.condition, document, sentence),
-        reading.cue and _moved(reading.cue, at),
+        reading.cue and reading.cue.moved(at),
         sentence.section,
     )
 
@@ -136,12 +135,3 @@ def measured_trend(size: Measurement | Size | None, prior: Measurement | Size | 
     if abs(change) >= _LEAST_CHANGE_MM:
         return "increasing" if change > 0 else "decreasing"
     return "no-change" if size.mm == prior.mm else None
-
-
-def _span(parse: Parse, first: int, stop: int) -> Span:
-    start, end = parse.bounds(first, stop)
-    return Span(start, end, parse.text[start:end])
-
-
-def _moved(span: Span, by: int) -> Span:
-    return Span(span.start + by, span.end + by, span.text)

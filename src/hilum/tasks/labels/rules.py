@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hilum.records import Assertion, Evidence, Span
+from hilum.records import Assertion, Evidence
 from hilum.tasks import Fields
 from hilum.tasks.labels.mentions import Mention, find_mentions
 from hilum.tasks.labels.places import is_about_chest
@@ -43,9 +43,7 @@ def document_evidence(document: Document) -> list[Evidence]:
             if label == _DEVICES and "chest" not in (document.exam.stated or ("chest",)):
                 continue
             at = sentence.start
-            mention = Span(at + span.start, at + span.end, span.text)
-            cue = cue and Span(at + cue.start, at + cue.end, cue.text)
-            evidence.append(Evidence(label, assertion, mention, cue, sentence.section))
+            evidence.append(Evidence(label, assertion, span.moved(at), cue and cue.moved(at), sentence.section))
     return evidence
 
 
