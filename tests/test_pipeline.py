@@ -76,6 +76,13 @@ def test_bad_input_is_a_named_failure_and_never_no_finding(text, code):
     assert before.labels == after.labels == {"Edema": "present"}
 
 
+def test_an_indication_alone_gives_its_findings_but_no_labels():
+    record = hilum.analyze("INDICATION: Weight loss.")
+    assert ([finding.type for finding in record.findings], record.labels) == (["Indication"], None)
+    assert record.error.code == "nothing_to_judge"
+    assert hilum.analyze("INDICATION: Weight loss.", "findings").error is None
+
+
 def test_a_crash_fails_one_report_and_quotes_none(monkeypatch):
     annotate = LabelRules.annotate
 

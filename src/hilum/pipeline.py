@@ -21,6 +21,7 @@ from hilum.text.document import Document
 BATCH_REPORTS = 256
 BATCH_CHARACTERS = 500_000
 
+_NOTHING_TO_JUDGE = Failure("nothing_to_judge", "The report has no findings, impression or other observation.")
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -53,7 +54,6 @@ class Pipeline:
         )
         self.vocabulary = load_vocabulary(None if vocabulary is None else Path(vocabulary))
         self.annotators = choose_annotators(self.settings.tasks, self.settings.models)
-        self._models = {task: annotator.name for task, annotator in self.annotators.items()}
 
     def analyze(self, report: str | Report) -> Analysis:
         return self.analyze_batch([as_report(report, "1")])[0]
@@ -88,24 +88,26 @@ class Pipeline:
             return [failed(reports[0], Failure("internal", f"Hilum failed with {type(error).__name__}."))]
 
     def _analyze(self, reports: Sequence[Report]) -> list[Analysis]:
-        records: dict[int, Analysis] = {}
-        documents: dict[int, Document] = {}
-        for index, report in enumerate(reports):
-            if failure := report.error or _refusal(report.text):
-                records[index] = failed(report, failure)
-            elif (document := Document(report, self.vocabulary)).has_observations:
-                documents[index] = document
-            else:
-                failure = Failure("nothing_to_judge", "The report has no findings, impression or other observation.")
-                records[index] = _record(report, {"sections": document.sections, "error": failure}, document.warnings)
-        batch = list(documents.values())
-        results: list[Fields] = [{"sections": document.sections, "models": self._models} for document in batch]
-        for annotator in self.annotators.values():
-            for result, fields in zip(results, annotator.annotate(batch), strict=True):
-                result.update(fields)
-        for (index, document), result in zip(documents.items(), results, strict=True):
-            records[index] = _record(document.report, result, document.warnings)
-        return [records[index] for index in range(len(reports))]
+        refusals = [report.error or _refusal(report.text) for report in reports]
+        readable = (report for report, refusal in zip(reports, refusals, strict=True) if not refusal)
+        records = self._annotate([Document(report, self.vocabulary) for report in readable])
+        return [
+            failed(report, refusal) if refusal else next(records)
+            for report, refusal in zip(reports, refusals, strict=True)
+        ]
+
+    def _annotate(self, documents: Sequence[Document]) -> Iterator[Analysis]:
+        """Each task runs where it has something to judge; a record that lacks one for that reason has an error."""
+        results: dict[Document, Fields] = {doc: {"sections": doc.sections, "models": {}} for doc in documents}
+        for task, annotator in self.annotators.items():
+            ready = [doc for doc in documents if doc.has_observations or _needs_only_indication(task, doc)]
+            for document, fields in zip(ready, annotator.annotate(ready), strict=True):
+                results[document].update(fields)
+                results[document]["models"][task] = annotator.name
+        for document, fields in results.items():
+            if len(fields["models"]) < len(self.annotators):
+                fields["error"] = _NOTHING_TO_JUDGE
+            yield _record(document.report, fields, document.warnings)
 
 
 def analyze(text: str, tasks: str | Iterable[str] | None = None) -> Analysis:
@@ -145,6 +147,10 @@ def task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
     if (unknown := asked.difference(TEXT_TASKS)) or not asked:
         raise HilumError(f"Unknown task {min(unknown, default='')!r}. Choose from {', '.join(TEXT_TASKS)}.")
     return tuple(task for task in TEXT_TASKS if task in asked)
+
+
+def _needs_only_indication(task: str, document: Document) -> bool:
+    return task == "findings" and bool(document.sentences_in(("indication",)))
 
 
 def _refusal(text: str) -> Failure | None:

@@ -28,6 +28,10 @@ class Document:
         self._split: dict[int, list[Sentence]] = {}
         self.observed = self.sentences_in(OBSERVED)
         """The sentences in which the radiologist says what the images show."""
+        self.has_observations = any(
+            w not in _PLACEHOLDERS and w[0].isalpha() for s in self.observed for w in s.parse.words
+        )
+        """Whether there is anything to judge, beyond placeholders such as "XXXX" or "N/A"."""
         self.exam = Exam(report.modality, self.sentences_in(("exam", "technique")), self.observed)
 
     @cached_property
@@ -43,11 +47,6 @@ class Document:
                     self._split[section.start] = split_sentences(self.text, section, self.warnings)
                 sentences += self._split[section.start]
         return sentences
-
-    @property
-    def has_observations(self) -> bool:
-        """Whether there is anything to judge, beyond placeholders such as "XXXX" or "N/A"."""
-        return any(word not in _PLACEHOLDERS and word[0].isalpha() for s in self.observed for word in s.parse.words)
 
     def section_text(self, name: str) -> str:
         """All sections of that name, joined by blank lines."""
