@@ -69,7 +69,7 @@ def against_mesh(name: str, labels: Labels, codes: list[dict], classes: Sequence
         tallies.append(tally)
     scores = Scores(tallies, precision_recall_f1, HEADLINE, [], [])
     unscored = answers["possible"] / (answers["possible"] + answers["present"])
-    print(f"  {name:9} {summary(scores)}, {unscored:.0%} of flagged cells unscored")
+    print(f"  {name:9} {summary(scores)}, {unscored:.1%} of flagged cells unscored")
     return scores
 
 

@@ -20,6 +20,7 @@ _CANDIDATE = re.compile(
 _ITEM = re.compile(rf"\s*(?:{MARKER}|\[[ xX]\])")
 _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
 _LAST_WORD = re.compile(r"(?<![A-Za-z])[A-Za-z](?:[A-Za-z]*|(?:[./][A-Za-z])+)$")
+_ANSWER = re.compile(r"(?i)yes\b|(?:no|none)\b(?! \w)")
 _WRAP_WIDTH = 55
 """A line shorter than this was not broken for lack of room."""
 
@@ -51,7 +52,7 @@ def _stop_ends(text: str, start: int, at: int, following: str) -> bool:
     upcoming = following.lstrip(SPACES)
     if text[at] == "?":
         # "Opacity ?pneumonia" and "opacity, ? pneumonia" ask about what follows.
-        is_answered = upcoming.lower().partition("\n")[0].partition(".")[0].strip() in ("yes", "no", "none")
+        is_answered = _ANSWER.match(upcoming)
         return text[at - 1] not in " ,(" and not upcoming[:1].islower() and not is_answered
     if text.startswith("...", at):
         return len(upcoming.partition("\n")[0].split()) > 2  # a template's leader, as in "Edema ..... none"
@@ -88,7 +89,7 @@ def _line_ends(text: str, start: int, at: int, after: int, stop: int) -> bool:
     is_short = at - max(text.rfind("\n", max(at - 200, 0), at), at - 200, -1) < _WRAP_WIDTH
     if line.islower() or (line.isupper() and following.isupper()):
         # Case says nothing here: a wrapped line is long or is closed by a full stop, and statements open in few ways.
-        return first in WORDS["opening"] or (is_short and not (following[0].islower() and "." in following))
+        return first in WORDS["opening"] or (is_short and "." not in following)
     if following[0].islower():
         return line.isupper() or (is_short and first in WORDS["opening"] and first != "the")
     return is_short or (following[0].isupper() and not following[:2].isupper())

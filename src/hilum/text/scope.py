@@ -224,7 +224,9 @@ class Clauses:
             end -= 1
         if words[end] == "," and (words[first] in _FINITE or words[first] == "cannot") and "," in words[:end]:
             end = max(index for index in range(end) if words[index] == ",")  # "the edema, marked before, is now absent"
-        start = self._clause_start(end, lone=words[first] in ("is", "was", "has") or cue.effect == "possible")
+        start = self._clause_start(
+            end, lone=words[first] in ("is", "was", "has") or cue.effect == "possible" and words[first] != "are"
+        )
         suspended = False
         for index in range(start, end):
             if words[index] in _JOINTS or words[index] in _ALTERNATIVES:

@@ -11,7 +11,7 @@ OBSERVED = frozenset({"findings", "impression", "comment", "addendum"})
 """The sections in which the radiologist says what the images show."""
 
 _PADDING = SPACES + "\u200b\ufeff"
-_RULE = re.compile(r"\s[-_=*~]{4,}$")
+_RULE = re.compile(r"\s[-_=*~]{2,}$")
 
 
 def find_sections(text: str, headers: dict[str, str]) -> list[Section]:

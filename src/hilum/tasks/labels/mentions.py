@@ -58,7 +58,11 @@ def _mentions(
     names_chest_finding = any(term.role == "phrases" and term.label not in terms.harmless for *_, term in candidates)
     for asked, span, term in candidates:
         assertion, cue = verdicts[asked].assertion, verdicts[asked].cue
-        if assertion is None or _is_cancelled(parse.words, span, terms.unless[term.label]):
+        if (at := _cancelling_word(parse.words, span, terms.unless[term.label])) is not None:
+            [cancel] = assess(parse, [(at, at + 1)], terms.cues)
+            in_doubt = assertion == "present" and cancel.assertion == "possible"  # "a nodule, likely a granuloma"
+            assertion, cue = ("possible", cancel.cue) if in_doubt else (None, None)
+        if assertion is None:
             continue
         if term.role in ("normal", "denied_by"):
             if assertion == "absent" and cue and "not" in parse.words[cue[0] : asked[0]]:
@@ -94,10 +98,10 @@ def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Ca
     return [c for c in kept if c.term.label not in named or (c.asked[0] >= heading_end and c.term.role != "signs")]
 
 
-def _is_cancelled(words: list[str], span: tuple[int, int], unless: set[str]) -> bool:
-    """Whether a word like "calcified" describes the mention, from before it or after."""
+def _cancelling_word(words: list[str], span: tuple[int, int], unless: set[str]) -> int | None:
+    """Where a word like "calcified" describes the mention, from before it or after."""
     if unless.isdisjoint(words):
-        return False
+        return None
     first, stop = span
     for step, indices in ((-1, range(first - 1, max(first - 8, -1), -1)), (1, range(stop, len(words)))):
         for index in indices:
@@ -107,5 +111,5 @@ def _is_cancelled(words: list[str], span: tuple[int, int], unless: set[str]) -> 
                 break
             if words[index] in unless:
                 qualifiers = words[max(index - 3, 0) : index]
-                return {"non", "not", "partially", "partly", "or", "versus"}.isdisjoint(qualifiers)
-    return False
+                return index if {"non", "not", "partially", "partly", "or", "versus"}.isdisjoint(qualifiers) else None
+    return None

@@ -54,6 +54,8 @@ class Pairing:
         is_predicate = gap[:1] in ([","], ["and"], ["but"]) and first > 0 and self.words[first - 1] not in (",", ":")
         if is_predicate and (first - 1 in self.sites or not _COPULAS.isdisjoint(self.words[:first])):
             return False
+        if "," in gap and qualifier[2].role != "normal" and gap[0] != ",":
+            return False  # "enlarged heart, mediastinum stable"
         is_placed = _COPULAS.isdisjoint(gap) or not {"in", "within", "of", "occupy"}.isdisjoint(gap)
         return is_placed and self._only_glue(stop, site_first)
 
@@ -72,7 +74,7 @@ class Pairing:
                 start = verbs[-1]  # "the heart is displaced but is normal in size"
         if not self._only_glue(start, first):
             return False
-        if _LIST_WORDS.isdisjoint(words[start:first]) or stop == len(words) or words[stop] in ("in", "for", ",", "and"):
+        if _LIST_WORDS.isdisjoint(words[start:first]) or stop == len(words) or words[stop] in ("in", "for", ","):
             return True
         return stop not in self.sites and self._only_glue(stop, stop + 3)
 

@@ -28,7 +28,11 @@ def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTer
     words, (first, stop) = sentence.words, span
     found = [match for match in named_places(sentence) if match[1] <= first or match[0] >= stop]
     outside = terms.outside[term.label]
-    own = _modifiers(words, found, first) or _complement(words, found, stop, terms) or _subject(words, found, first)
+    own = (
+        _modifiers(words, found, first)
+        or _complement(words, found, stop, terms)
+        or _subject(words, found, first, terms.projections)
+    )
     if term.role == "anywhere":
         return "elsewhere" if own and all(_is_in(senses[0], outside) for _, _, senses in own) else "chest"
     if (
@@ -63,10 +67,15 @@ def _complement(words: list[str], found: _Found, stop: int, terms: LabelTerms) -
     for match in found:
         if match[0] >= stop:
             gap = words[stop : match[0]]
+            shared = gap[:1] == ["and"] and "are" in gap  # "edema and stranding are seen in the axilla"
             if own:
                 belongs = len(gap) <= 3 and (not gap or gap[0] in ("and", "of"))
             else:
-                belongs = not _INSIDE.isdisjoint(gap) and _BREAKS.isdisjoint(gap) and terms.projections.isdisjoint(gap)
+                belongs = (
+                    not _INSIDE.isdisjoint(gap)
+                    and _BREAKS.isdisjoint(gap[shared:])
+                    and terms.projections.isdisjoint(gap)
+                )
             if not belongs:
                 break
             own.append(match)
@@ -74,12 +83,12 @@ def _complement(words: list[str], found: _Found, stop: int, terms: LabelTerms) -
     return own
 
 
-def _subject(words: list[str], found: _Found, first: int) -> _Found:
+def _subject(words: list[str], found: _Found, first: int, projections: frozenset[str]) -> _Found:
     """The place that the clause is about: "the THYROID contains a nodule", "LIVER: 2 cm mass"."""
     before = [match for match in found if match[1] <= first]
     gap = words[before[-1][1] : first] if before else []
-    is_subject = gap[:1] in (["is"], ["are"], [":"], ["contain"], ["show"], ["demonstrate"], ["has"])
-    return before[-1:] if is_subject and _BREAKS.isdisjoint(gap) and "by" not in gap else []
+    is_subject = gap[:1] in (["wall"], ["is"], ["are"], [":"], ["contain"], ["show"], ["demonstrate"], ["has"])
+    return before[-1:] if is_subject and _BREAKS.isdisjoint(gap) and projections.isdisjoint(gap) else []
 
 
 def _is_in(place: Place, categories: Collection[str]) -> bool:
