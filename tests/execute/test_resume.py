@@ -156,5 +156,5 @@ def test_a_run_that_runs_out_of_space_resumes(tmp_path, name):
     stopped = finish(start(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))))
     assert (stopped.status, list(contents(tmp_path / "full"))) == (2, [f"out.{name}.partial"])
     assert "--resume" in stopped.err
-    assert hilum(*command, "--resume").status == 0
+    assert finish(start(*command, "--resume")).status == 0
     assert contents(tmp_path / "full") == contents(tmp_path / "whole")

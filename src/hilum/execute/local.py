@@ -12,7 +12,7 @@ from hilum.io.write import Format
 from hilum.pipeline import Pipeline
 
 SMALL_BATCHES = 8
-"""An input of up to this many batches is done before a pool would have paid for its start."""
+"""One task is done with this many batches before a pool would have paid for its start."""
 QUEUED_PER_WORKER = 3
 
 
@@ -20,7 +20,7 @@ def run_locally(
     pipeline: Pipeline, form: Format, batches: Iterable[Batch], workers: int | None = None
 ) -> Generator[Chunk, None, None]:
     """One chunk for each batch, in order. By default rules use every core; a trained model spreads over them itself."""
-    small = 1 if workers else SMALL_BATCHES
+    small = 1 if workers else SMALL_BATCHES // len(pipeline.annotators)
     if workers is None:
         workers = 1 if uses_trained_models(pipeline.settings) else usable_cores()
     batches = iter(batches)
