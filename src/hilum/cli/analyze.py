@@ -16,7 +16,7 @@ from hilum.cli.progress import progress_bar, summarise
 from hilum.errors import HilumError
 from hilum.execute.identity import identify, refuse_overlap
 from hilum.execute.ids import Ids
-from hilum.execute.job import Batch, Engine, Tally
+from hilum.execute.job import Batch, Engine, Tally, relax_collector
 from hilum.execute.journal import Journal
 from hilum.execute.local import run_locally
 from hilum.io.read import ReadOptions, read_sources
@@ -69,6 +69,7 @@ def analyze(
     Exit status: 0 all done; 1 some reports failed, and the rest were written; 2 wrong usage or unreadable input.
     """
     started = time.monotonic()
+    relax_collector()
     if not inputs and sys.stdin.isatty():
         raise HilumError("Name a file or folder of reports, or pipe one in. See hilum analyze --help.")
     sources = inputs or ["-"]

@@ -1,5 +1,6 @@
 """The unit of work, the same in this process, in a worker and on Ray: a batch of reports in, encoded records out."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 
@@ -58,6 +59,11 @@ Engine = Callable[[Iterator[Batch]], Generator[Chunk, None, None]]
 
 def uses_trained_models(settings: Settings) -> bool:
     return any(model not in BUILT_IN for model in settings.models)
+
+
+def relax_collector() -> None:
+    """Look for garbage less often, in a process that is Hilum's own. Python's default costs a fifth of a run."""
+    gc.set_threshold(50_000, 10, 10)
 
 
 def process(pipeline: Pipeline, form: Format, batch: Batch) -> Chunk:

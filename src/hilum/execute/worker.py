@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from hilum.errors import HilumError
-from hilum.execute.job import Batch, Chunk, Job, Tally, chunk_of, process
+from hilum.execute.job import Batch, Chunk, Job, Tally, chunk_of, process, relax_collector
 from hilum.pipeline import Pipeline, failed
 from hilum.records import Failure
 
@@ -97,6 +97,7 @@ def serve() -> None:
     """The child's side: load the pipeline, and then answer each batch with its chunk."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the answers.
+    relax_collector()
     inbox: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     try:
