@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from hilum.terminology.files import DATA, load
 from hilum.terminology.lexicon import expand
 from hilum.terminology.words import fold, stems, word_set
+from hilum.text.citations import find_citations
 from hilum.text.parse import Parse
 
 Axis = Literal["short", "long"]
@@ -49,8 +51,11 @@ class Uptake(Struct, frozen=True):
     prior: bool = False
 
 
-_DIGIT = re.compile(r"[\d½¼¾]")
-_NUMBER = r"(?:\d{1,4} ?[½¼¾]|[½¼¾]|\d{1,4}(?:\.\d+|,\d{1,2}(?!\d))?|\.\d+)"
+_ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+_NUMERALS = {word: value for value, word in enumerate(f"{_ONES} eighteen nineteen twenty".split(), 1)}
+_SPELLED = rf"\b(?<!ty[ -])(?<!point )(?:{'|'.join(_NUMERALS)})(?=[ -](?:[cm]m|centi|milli|(?:to|by|x) \w+[ -][cm]))"
+_NUMBER = rf"(?:\d{{1,4}} ?[½¼¾]|[½¼¾]|\d{{1,4}}(?:\.\d+|,\d{{1,2}}(?!\d))?|\.\d+|{_SPELLED})"
+_HINT = re.compile(r"[cm]m(?:(?<![a-z]{3})|(?=s?\b))|imet|\[\[|bookmark")
 _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\s?hg|\s?/\s?s(?:ec)?\b)"
 _VALUE = rf"{_NUMBER}(?:(?:\s?{_UNIT})?(?:\s?[-–]\s?|\sto\s){_NUMBER})?"
 _PLANE = r"(?:\s?\(?(?:ap|tr|tv|cc|si|ml|ll|transverse|craniocaudal|anteroposterior)\b\)?)?"
@@ -63,9 +68,6 @@ _NUMBERED = re.compile(r"(?:image|series|segment|level|station|zone|grade|slice|
 _BOOKMARK = re.compile(
     r"(?:bookmark\s?\d*\s?)?\[\[[^\[\]]{0,120}\]\]|bookmark\d+|\([^()]{3,40}m\) ?\(series[^()]{1,30}\)"
 )
-_SERIES = re.compile(r"\b(?:series|ser|se|s)\b[\s.:#]{0,3}(\d{1,5})\b|\bse?(\d{1,4})(?=[\s,/:]*im?\d)")
-_IMAGE = re.compile(r"(?<![a-z])(?:images?|img|ima|im|slice|i)[\s.:#]{0,3}(\d{1,5})\b")
-_SERIES_IMAGE = re.compile(r"(?:\(|\bimage )(\d{1,4}) ?[:/] ?(\d{1,4})(?![\d/])")
 _SUV = re.compile(
     r"\b(?:suv(?![\s_-]?(?:mean|peak))|standardi[sz]ed uptake value)[^\d;]{0,30}?"
     r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)(?![\d.,]*\s?[cm]m)"
@@ -112,8 +114,17 @@ def find_measurements(parse: Parse) -> Sequence[Measurement]:
     """The sentence's measurements, in order."""
     found: Sequence[Measurement] | None = parse.memo.get(Measurement)
     if found is None:
-        found = parse.memo[Measurement] = _measurements(parse) if _DIGIT.search(parse.text) else ()
+        found = parse.memo[Measurement] = _measurements(parse) if _HINT.search(parse.text.lower()) else ()
     return found
+
+
+def with_priors(sizes: Sequence[Measurement]) -> list[tuple[Measurement, Measurement | None]]:
+    """Each current size with its prior one: the same item of a list as long, else the one that follows it."""
+    current, prior = [size for size in sizes if not size.prior], [size for size in sizes if size.prior]
+    if prior and len(current) in (1, len(prior)):
+        return list(zip(current, prior, strict=False))
+    following = {size.first: later for size, later in pairwise(sizes) if later.prior}
+    return [(size, following.get(size.first)) for size in current]
 
 
 def find_uptakes(parse: Parse) -> list[Uptake]:
@@ -121,11 +132,14 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
     text = fold(parse.text)
     if "suv" not in text and "uptake value" not in text:
         return []
-    found = []
+    cues, found = _cues(), []
     for match in _SUV.finditer(text):
         first, stop = _words(parse, *match.span())
-        lead = [word for word in parse.words[:first] if word != "with"]
-        prior = _cues().before("prior_before", lead) or "previous" in match[0]
+        lead = [word for word in parse.words[max(first - 2 * _REACH, 0) : first] if word != "with"]
+        # "(previously 3 cm, SUV 9)" is all of the earlier exam.
+        bracket = next((at for at in reversed(range(len(lead))) if lead[at] in "()"), None)
+        is_aside = bracket is not None and lead[bracket] == "(" and not cues.earlier.isdisjoint(lead[bracket:])
+        prior = is_aside or cues.before("prior_before", lead) or "previous" in match[0]
         found.append(Uptake(first, stop, _number(match[2]), prior))
     return found
 
@@ -190,6 +204,8 @@ def _millimetres(size: str, unit: str) -> tuple[float, ...]:
 
 
 def _number(text: str) -> float:
+    if text in _NUMERALS:
+        return float(_NUMERALS[text])
     if text[-1] in "½¼¾":
         return float(text[:-1].strip() or 0) + unicodedata.numeric(text[-1])
     return float(text.replace(",", "."))
@@ -224,7 +240,8 @@ def _join_planes(words: list[str], found: list[Measurement]) -> list[Measurement
 def _in_context(parse: Parse, text: str, found: list[Measurement]) -> list[Measurement]:
     cues, words = _cues(), parse.words
     read: list[Measurement] = []
-    for this, following in zip(found, [*found[1:], None], strict=True):
+    citations = find_citations(text, [this.start for this in found])
+    for this, following, (series, image) in zip(found, [*found[1:], None], citations, strict=True):
         before = words[read[-1].stop if read else 0 : this.first]
         after = words[this.stop : following.first if following else None]
         if cues.before("current_before", before):
@@ -236,7 +253,6 @@ def _in_context(parse: Parse, text: str, found: list[Measurement]) -> list[Measu
             prior = read[-1].prior
         else:
             prior = _is_prior(before, after, words[this.stop :], bool(read))
-        series, image = _position(text[this.start : following.start if following else None])
         is_size = this.bookmark or _is_size(words[: this.first], words[this.first], after)
         axis = _axis(before, after) if len(this.mm) == 1 else None
         read.append(replace(this, is_size=is_size, prior=prior, axis=axis, series=series, image=image))
@@ -279,11 +295,3 @@ def _axis(before: list[str], after: list[str]) -> Axis | None:
         if look("long_axis", words):
             return "long"
     return None
-
-
-def _position(text: str) -> tuple[int | None, int | None]:
-    """The series and image that `text` cites, as "series 6, image 24" or "(6:24)"."""
-    series, image = _SERIES.search(text), _IMAGE.search(text)
-    if not series and (pair := _SERIES_IMAGE.search(text)):
-        return int(pair[1]), int(pair[2])
-    return int(series[1] or series[2]) if series else None, int(image[1]) if image else None

@@ -51,8 +51,8 @@ class Pairing:
         """As in "enlargement of the heart", and not "the aorta is enlarged and the heart ..."."""
         first, stop, _ = qualifier
         gap = self.words[stop:site_first]
-        is_predicate = gap[:1] in ([","], ["and"], ["but"]) and first > 0 and self.words[first - 1] not in (",", ":")
-        if is_predicate and (first - 1 in self.sites or not _COPULAS.isdisjoint(self.words[:first])):
+        has_subject = min(self.sites) < first or not _COPULAS.isdisjoint(self.words[:first])
+        if gap[:1] in ([","], ["and"], ["but"]) and has_subject and self.words[first - 1] not in (",", ":"):
             return False
         if "," in gap and qualifier[2].role != "normal" and gap[0] != ",":
             return False  # "enlarged heart, mediastinum stable"
