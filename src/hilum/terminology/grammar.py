@@ -37,6 +37,10 @@ class Grammar(Struct, frozen=True):
     diseased: Words
     harmless: Words
     counts: Words
+    ordinals: Words
+    numbered: Words
+    numerals: Words
+    series: Words
     pronouns: Words
     stops: Words
     characteristics: Lexicon[bool]
@@ -46,6 +50,8 @@ class Grammar(Struct, frozen=True):
     placeless: frozenset[str]
     features: frozenset[str]
     relational: frozenset[str]
+    collective: frozenset[str]
+    node_regions: dict[Region, Place]
     unlisted: tuple[Place, ...]
     usual: dict[str, list[Place]]
     """By concept."""
@@ -65,6 +71,8 @@ class _File(Struct, forbid_unknown_fields=True):
     placeless: str
     features: str
     relational: str
+    collective: str
+    node_regions: dict[Region, str]
     not_characteristics: str
     words: dict[str, str]
     unlisted: dict[Region, str]
@@ -76,6 +84,7 @@ def grammar() -> Grammar:
     file = load(DATA / "findings.toml", _File)
     words = {name: word_set(text) for name, text in file.words.items()}
     words["verbs"] |= words["having"]
+    words["directions"] |= words["ordinals"]
     usual: dict[str, list[Place]] = {}
     for entry in file.usual:
         for concept in expand(entry.concepts):
@@ -90,6 +99,8 @@ def grammar() -> Grammar:
         placeless=frozenset(expand(file.placeless)),
         features=frozenset(expand(file.features)),
         relational=frozenset(expand(file.relational)),
+        collective=frozenset(expand(file.collective)),
+        node_regions={region: Place(CATEGORIES[name], region) for region, name in file.node_regions.items()},
         unlisted=tuple(Place(CATEGORIES[name], region) for region, name in file.unlisted.items()),
         usual=usual,
     )

@@ -70,7 +70,7 @@ _BOOKMARK = re.compile(
 )
 _SUV = re.compile(
     r"\b(?:suv(?![\s_-]?(?:mean|peak))|standardi[sz]ed uptake value)[^\d;]{0,30}?"
-    r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)(?![\d.,]*\s?[cm]m)"
+    r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)((?:(?:, \d+\.\d+)*,? and \d+\.\d+)?)(?![\d.,]*\s?(?:[cm]m|x))"
 )
 _JOINS = frozenset([",", "and", ";"])
 _REACH = 10
@@ -140,7 +140,7 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
         bracket = next((at for at in reversed(range(len(lead))) if lead[at] in "()"), None)
         is_aside = bracket is not None and lead[bracket] == "(" and not cues.earlier.isdisjoint(lead[bracket:])
         prior = is_aside or cues.before("prior_before", lead) or "previous" in match[0]
-        found.append(Uptake(first, stop, _number(match[2]), prior))
+        found += [Uptake(first, stop, _number(value), prior) for value in (match[2], *re.findall(r"[\d.]+", match[3]))]
     return found
 
 

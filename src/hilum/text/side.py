@@ -1,6 +1,7 @@
 """Which side a sentence puts a finding on."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from hilum.records import Side
 from hilum.terminology.modifiers import modifiers
@@ -13,10 +14,17 @@ def side_within(parse: Parse, spans: Sequence[tuple[int, int]]) -> Side | None:
     """The side that those stretches of words name. Left and right together are bilateral."""
     named = {
         side
-        for at, _, side in parse.find(modifiers().sides)
-        if side and any(first <= at < stop for first, stop in spans)
+        for start, end, side in parse.find(modifiers().sides)
+        if side and any(first < end and start < stop for first, stop in spans)
     }
     return "bilateral" if len(named) > 1 else next(iter(named), None)
+
+
+@lru_cache(maxsize=1024)
+def heading_side(heading: str) -> Side | None:
+    """The one side that a subheading such as "Left kidney" names."""
+    side = side_within(Parse(heading), [(0, len(heading))])
+    return side if side != "bilateral" else None
 
 
 def find_side(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, int]] = ()) -> Side | None:

@@ -1,13 +1,19 @@
 """Whether a sentence calls a finding new, larger, smaller, unchanged or gone."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
-from hilum.records import Trend
+from hilum.records import Size, Trend
 from hilum.terminology.lexicon import Match
 from hilum.terminology.modifiers import modifiers
+from hilum.text.measurements import Measurement
 from hilum.text.parse import Parse
 
+_LEAST_CHANGE_MM = 2
+"""Two sizes that differ by less say nothing about a trend."""
 _DENIAL_REACH = 4
+_CUE_REACH = 3
+"""How many cues on each side of a mention may be its own."""
 _BREAKS = frozenset([",", ";", "and", "but", "with", "("])
 
 
@@ -17,12 +23,16 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
     `others` are the sentence's mentions, which may include this one. A cue that describes one of them, as "new"
     does in "a cyst and a new nodule", is not given to this one.
     """
-    if not parse.find(modifiers().trends):
+    cues: list[Match[Trend]] | None = parse.memo.get(_cues)
+    if cues is None:
+        cues = parse.memo[_cues] = _cues(parse)
+    if not cues:
         return None
     words, clause_ends = parse.words, modifiers().clause_ends
     rivals = [mention for mention in others if mention[1] <= first or mention[0] >= stop]
     ranked: list[tuple[int, Trend]] = []
-    for cue_first, cue_stop, trend in _cues(parse):
+    nearest = bisect_left(cues, first, key=lambda cue: cue[0])
+    for cue_first, cue_stop, trend in cues[max(nearest - _CUE_REACH, 0) : nearest + _CUE_REACH]:
         low, high = (cue_stop, first) if cue_first < first else (stop, cue_first)
         between = words[low:high]
         if passed := [mention for mention in rivals if low <= mention[0] < high]:
@@ -36,6 +46,16 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
         elif not any(a >= cue_stop and _BREAKS.isdisjoint(words[cue_stop:a]) for a, _ in rivals):
             ranked.append((len(between) + 4, trend))
     return min(ranked)[1] if ranked else None
+
+
+def measured_trend(size: Measurement | Size | None, prior: Measurement | Size | None) -> Trend | None:
+    """The trend that two sizes show by their longest dimensions: "12 mm, previously 8 mm"."""
+    if not size or not prior or len(size.mm) != len(prior.mm):
+        return None
+    change = max(size.mm) - max(prior.mm)
+    if abs(change) >= _LEAST_CHANGE_MM:
+        return "increasing" if change > 0 else "decreasing"
+    return "no-change" if size.mm == prior.mm else None
 
 
 def _is_plural(words: Sequence[str]) -> bool:

@@ -9,37 +9,72 @@ from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.triggers import word_before
 from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
-from hilum.text.measurements import Measurement, find_measurements, find_uptakes
+from hilum.text.measurements import Measurement, find_measurements, find_uptakes, with_priors
 from hilum.text.parse import Parse
 from hilum.text.side import find_side, side_within
 from hilum.text.trend import find_trend
 
 Words = tuple[int, int]
 """A first word, and one past the last."""
+Sizes = tuple[Measurement | None, Measurement | None]
+"""A current size and a prior one."""
 
 _REACH = 6
 """How many mentions on each side of a finding can claim a cue before it does."""
 
 
-def assign_sizes(parse: Parse, links: Sequence[Links]) -> dict[tuple[int, bool], Measurement]:
-    """Each finding's first current and first prior size, by its index and by whether the size is prior."""
-    sizes: dict[tuple[int, bool], Measurement] = {}
+def assign_sizes(parse: Parse, links: Sequence[Links]) -> dict[int, Sizes]:
+    """Each measured finding's sizes, by its index. One that stands for several things has those of the largest."""
+    owned: dict[int, list[Measurement]] = {}
     owner = None
     for size in find_measurements(parse):
         if size.is_size and size.mm:
-            if owner is None or not size.prior or (owner, True) in sizes:
-                owner = _owner(size.first, links)
-            sizes.setdefault((owner, size.prior), size)
-    return sizes
+            sizes = owned[owner] if owner is not None else []
+            if owner is None or not size.prior or 2 * sum(other.prior for other in sizes) >= max(len(sizes), 1):
+                owner = _owner(size.stop - 1, links)
+            owned.setdefault(owner, []).append(size)
+    assigned: dict[int, Sizes] = {}
+    for owner, sizes in owned.items():
+        pairs, link = with_priors(sizes), links[owner]
+        listed = range(owner + 1 - len(pairs), owner + 1)
+        is_list = listed.start >= 0 and all(links[at].tie == "listed" and at - 1 not in owned for at in listed[1:])
+        is_several = _is_several(parse, link)
+        if (
+            pairs
+            and is_list
+            and sizes[0].first > link.trigger.first
+            and (not is_several or "respectively" in parse.words)
+        ):
+            assigned.update(zip(listed, pairs, strict=True))  # "the cyst and the mass measure 2 cm and 4 cm"
+        else:
+            assigned[owner] = pairs[0] if pairs and not is_several else largest(sizes)
+    return assigned
+
+
+def largest(sizes: Sequence[Measurement]) -> Sizes:
+    """The largest current size with its prior one, or else a prior one alone."""
+    pairs = with_priors(sizes)
+    return max(pairs, key=lambda pair: max(pair[0].mm)) if pairs else (None, sizes[0] if sizes else None)
 
 
 def assign_uptakes(parse: Parse, links: Sequence[Links]) -> dict[int, float]:
-    """Each finding's current SUVmax, by its index."""
+    """Each finding's current SUVmax, by its index. One that stands for several things has the highest."""
     values: dict[int, float] = {}
     for uptake in find_uptakes(parse):
         if not uptake.prior:
-            values.setdefault(_owner(uptake.first, links), uptake.value)
+            owner = _owner(uptake.first, links)
+            if owner not in values or (uptake.value > values[owner] and _is_several(parse, links[owner])):
+                values[owner] = uptake.value
     return values
+
+
+def _is_several(parse: Parse, link: Links) -> bool:
+    return _is_plural(parse, link) or len(link.sites) > 1 or link.trigger.condition.concept in grammar().collective
+
+
+def _is_plural(parse: Parse, link: Links) -> bool:
+    last = link.trigger.stop - 1
+    return parse.tokens[last][-1] in "si" and parse.tokens[last] != parse.words[last]
 
 
 def _owner(at: int, links: Sequence[Links]) -> int:
@@ -73,9 +108,10 @@ def find_mentions(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) -
     covered = {at for link in links for at in range(link.start, link.trigger.stop)}
     covered.update(at for site in sites for at in range(site.first, site.stop))
     for first, stop, _ in sides:
-        if first in covered or stop == len(words) or words[first - 1] in rules.locatives | rules.articles:
+        if first in covered or stop == len(words) or words[stop] in rules.stops:
             continue
-        if words[stop] not in rules.stops:
+        lead = words[first - 1]
+        if lead == "of" or not (lead in rules.locatives or lead in rules.articles):
             mentions.append((first, stop + 1))
     return sorted(mentions + [(link.trigger.first, link.trigger.stop) for link in links])
 
@@ -118,8 +154,7 @@ def find_count(parse: Parse, link: Links) -> Words | None:
         is_size = words[at + 1] in ("mm", "cm", "millimeter", "centimeter")
         if words[at] in grammar().counts and not is_size and not any(s.first <= at < s.stop for s in link.before):
             return at, at + 1
-    is_plural = parse.tokens[trigger.stop - 1][-1] in "si" and parse.tokens[trigger.stop - 1] != words[trigger.stop - 1]
-    if not (is_plural and words[start].isdigit() and len(words[start]) < 3):
+    if not (words[start].isdigit() and len(words[start]) < 3 and _is_plural(parse, link)):
         return None
     claimed: list[Measurement | Site] = [*find_measurements(parse), *link.before]
     return None if any(other.first <= start < other.stop for other in claimed) else (start, start + 1)

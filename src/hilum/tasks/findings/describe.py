@@ -16,9 +16,8 @@ from hilum.text.assertion import Verdict
 from hilum.text.document import Document
 from hilum.text.measurements import Measurement
 from hilum.text.sentences import Sentence
-
-_LEAST_CHANGE_MM = 2
-"""Two sizes that differ by less say nothing about a trend."""
+from hilum.text.side import heading_side
+from hilum.text.trend import measured_trend
 
 
 class Reading(Struct, frozen=True, gc=False):
@@ -60,12 +59,15 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     readings = []
     for index, (link, verdict) in enumerate(zip(links, verdicts, strict=True)):
         trigger, count = link.trigger, attributes.find_count(parse, link)
-        size, prior_size = sizes.get((index, False)), sizes.get((index, True))
+        size, prior_size = sizes.get(index, (None, None))
         reading = Reading(
             condition=trigger.condition,
             verdict=verdict,
             trigger=parse.span(trigger.first, trigger.stop),
-            sites=[(parse.span(s.first, s.stop), site_in_sentence(s, trigger.condition, sites)) for s in link.sites],
+            sites=[
+                (parse.span(s.first, s.stop), site_in_sentence(s, trigger.condition, sites, triggers))
+                for s in link.sites
+            ],
             has_own_site=bool(link.before or link.after or link.nearby),
             has_subject=bool(link.subject),
             is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
@@ -107,7 +109,7 @@ def to_finding(
         anatomy,
         size_in(sentence, reading.size) if assertion != "absent" else None,
         trend,
-        reading.side,
+        reading.side or (heading_side(sentence.heading) if sentence.heading else None),
         size_in(sentence, reading.prior_size),
         reading.suv_max,
         reading.count and reading.count.moved(at),
@@ -125,13 +127,3 @@ def size_in(sentence: Sentence, size: Measurement | None) -> Size | None:
         return None
     text = sentence.parse.text[size.start : size.end]
     return Size(sentence.start + size.start, sentence.start + size.end, size.mm, text)
-
-
-def measured_trend(size: Measurement | Size | None, prior: Measurement | Size | None) -> Trend | None:
-    """The trend that two sizes show by their longest dimensions: "12 mm, previously 8 mm"."""
-    if not size or not prior or len(size.mm) != len(prior.mm):
-        return None
-    change = max(size.mm) - max(prior.mm)
-    if abs(change) >= _LEAST_CHANGE_MM:
-        return "increasing" if change > 0 else "decreasing"
-    return "no-change" if size.mm == prior.mm else None

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from hilum.records import Anatomy, Finding, FindingType
 from hilum.tasks import Fields
-from hilum.tasks.findings.describe import Reading, measured_trend, read, size_in, to_finding
+from hilum.tasks.findings.attributes import largest
+from hilum.tasks.findings.describe import Reading, read, size_in, to_finding
 from hilum.tasks.findings.triggers import Trigger, find_terms, find_triggers
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition
@@ -17,7 +18,7 @@ from hilum.text.document import Document
 from hilum.text.measurements import find_measurements, find_uptakes
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
-from hilum.text.trend import find_trend
+from hilum.text.trend import find_trend, measured_trend
 
 _SECTIONS = OBSERVED | {"indication"}
 
@@ -56,10 +57,9 @@ def document_events(document: Document) -> list[Event]:
     events: list[Event] | None = document.memo.get(Event)
     if events is None:
         found = _Events(document)
-        for sentence in document.sentences:
-            if sentence.section in _SECTIONS:
-                for reading, kind in _readings(document, sentence):
-                    found.add(to_finding(document, sentence, reading, kind), reading, sentence)
+        for sentence in document.sentences_in(_SECTIONS):
+            for reading, kind in _readings(document, sentence):
+                found.add(to_finding(document, sentence, reading, kind), reading, sentence)
         events = document.memo[Event] = found.completed()
     return events
 
@@ -134,7 +134,7 @@ class _Events:
     def completed(self) -> list[Event]:
         events, topic = self._events, None
         for sentence in self._document.observed:
-            if topic is None or events[topic].sentence.section != sentence.section or not _goes_on(sentence):
+            if topic is None or not _goes_on(events[topic].sentence, sentence):
                 topic = self._topics.get(sentence.start)
             elif sentence.start not in self._topics:
                 events[topic] = events[topic]._replace(finding=_continued(events[topic].finding, sentence))
@@ -143,18 +143,26 @@ class _Events:
         return events
 
 
-def _goes_on(sentence: Sentence) -> bool:
-    """Whether a sentence opens like "It is", "The largest" or "This measures", and not with a new subject."""
+def _goes_on(topic: Sentence, sentence: Sentence) -> bool:
+    """Whether a sentence opens like "It is", "The largest" or "This measures", and not with a new subject.
+
+    So does a bare item of a list that the topic opens: "Target lesions:", "Right upper lobe, 12 mm".
+    """
     rules, words = grammar(), sentence.parse.words
+    if topic.section != sentence.section:
+        return False
+    if topic.parse.words[-1] == ":" and rules.verbs.isdisjoint(words) and rules.copulas.isdisjoint(words):
+        return bool(find_measurements(sentence.parse))
     opening = words[1] if words[0] == "the" and len(words) > 1 else words[0]
     return opening in rules.pronouns and all(first > 2 for first, _, _ in sentence.parse.find(places()))
 
 
 def _continued(finding: Finding, sentence: Sentence) -> Finding:
     parse = sentence.parse
-    sizes = [size for size in find_measurements(parse) if size.is_size and size.mm]
-    size = finding.size or size_in(sentence, next((size for size in sizes if not size.prior), None))
-    prior_size = finding.prior_size or size_in(sentence, next((size for size in sizes if size.prior), None))
+    later, prior = largest([size for size in find_measurements(parse) if size.is_size and size.mm])
+    size, prior_size = finding.size, finding.prior_size or size_in(sentence, prior)
+    if later and not (size and max(size.mm) >= max(later.mm)):
+        size, prior_size = size_in(sentence, later), size_in(sentence, prior) if size else prior_size
     trend = finding.trend or find_trend(parse, 0, 0) or measured_trend(size, prior_size)
     suv_max = finding.suv_max or next((uptake.value for uptake in find_uptakes(parse) if not uptake.prior), None)
     return replace(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hilum.records import Category
 from hilum.tasks.findings.sites import ANY_LEVEL, Senses, Site, narrow
+from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.anatomy import CATEGORIES, Place, places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
@@ -19,12 +20,15 @@ _BONE = Place(CATEGORIES["Musculo-Skeletal/Bone and or Joint"], "any")
 _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
-def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site]) -> Site:
-    """The site with the senses that its finding and the sentence's other places leave."""
+def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site], triggers: Sequence[Trigger]) -> Site:
+    """The site with the senses that its finding, and the sentence's other places and findings, leave."""
     senses = senses_for(condition, site.senses)
     if len(senses) > 1:
         sure = [other.senses[0] for other in sites if len(other.senses) == 1 and other.senses[0].region != "any"]
         senses = narrow(senses, sure) if site.is_vague else _in_regions(senses, {place.region for place in sure})
+    if len(senses) > 1 and site.is_vague:  # "hydronephrosis with CORTICAL thinning"
+        implied = {trigger.condition.category for trigger in triggers if trigger.first < site.first}
+        senses = tuple(sense for sense in senses if sense.category in implied) or senses
     if senses[0].category.child == ANY_LEVEL:
         levels = [other for other in sites if other.senses[0].category.child in _LEVELS]
         senses = min(levels, key=lambda other: abs(other.first - site.first)).senses[:1] if levels else senses
@@ -34,16 +38,27 @@ def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site]) ->
 
 
 def senses_for(condition: Condition, senses: Senses) -> Senses:
-    """The senses that suit a finding: a "frontal fracture" is in a bone, and "cervical nodes" are not in the spine."""
-    if condition.concept == "fracture" and (
-        senses[0].category.child == "Brain" or senses[0].category.parent == "Body Regions"
-    ):
+    """The senses that suit a finding: a "frontal fracture" is in a bone, and "cervical nodes" are not in the spine.
+
+    What is usual in one region rules out only that region's other senses, and leaves the rest to the exam.
+    """
+    category = senses[0].category
+    if condition.concept == "fracture" and (category.child == "Brain" or category.parent == "Body Regions"):
         return (_BONE,)
+    if condition.concept == "lymphadenopathy" and category.parent == "Cardiovascular":
+        regions = grammar().node_regions
+        return tuple(regions[sense.region] for sense in senses if sense.region in regions) or senses
     if len(senses) == 1:
         return senses
-    usual = [place.category for place in grammar().usual.get(condition.concept, ()) if place.region in ("any", "chest")]
-    implied = [Place(condition.category, condition.region)] if condition.category else []
-    return tuple(sense for sense in senses if sense.category in usual) or narrow(senses, implied)
+    usual = grammar().usual.get(condition.concept, ())
+    anywhere = [place.category for place in usual if place.region == "any"]
+    if suited := tuple(sense for sense in senses if sense.category in anywhere):
+        return suited
+    if condition.category:
+        senses = narrow(senses, [Place(condition.category, condition.region)])
+    suited = tuple(sense for sense in senses if sense in usual)
+    settled = {sense.region for sense in suited}
+    return (*suited, *(sense for sense in senses if sense.region not in settled))
 
 
 def _in_regions(senses: Senses, regions: Collection[str]) -> Senses:
@@ -52,25 +67,44 @@ def _in_regions(senses: Senses, regions: Collection[str]) -> Senses:
 
 def category_in_report(site: Site, document: Document, sentence: Sentence) -> Category:
     """Settle what the sentence left open: by the subheading, the exam, and the organ that the report is most about."""
-    senses = narrow(site.senses, _heading_places(sentence.heading)) if sentence.heading else site.senses
+    senses = _under_heading(site, sentence) if sentence.heading else site.senses
     if len(senses) > 1:
-        region = next((r for r in document.exam.regions if any(sense.region == r for sense in senses)), None)
-        senses = _in_regions(senses, [region] if region else [])
-        if len(senses) > 1 and region and (site.is_vague or senses[0] != site.senses[0]):
-            named = _named_categories(document)
-            senses = (max(senses, key=lambda sense: named[sense.category]),)
+        senses = _in_exam(senses, site.is_vague, document)
     return _with_level(senses[0].category, document, sentence)
+
+
+def _under_heading(site: Site, sentence: Sentence) -> Senses:
+    """A bare part that has no sense in the region of the subheading's organ is that organ's: "Pancreas: … the NECK"."""
+    rules, headed = grammar(), _heading_places(sentence.heading)
+    if len(headed) == 1 and headed[0].region not in ("any", *(sense.region for sense in site.senses)):
+        words = sentence.parse.words[site.first : site.stop]
+        if all(word in rules.parts or word in rules.sides or word in rules.directions for word in words):
+            return headed
+    return narrow(site.senses, headed)
+
+
+def _in_exam(senses: Senses, is_vague: bool, document: Document) -> Senses:
+    """The usual sense's region if the exam covers it. A vague word moves only to the exam's main region."""
+    covered = document.exam.regions
+    is_usual = senses[0].region in (document.exam.stated or covered[:1])
+    for region in [senses[0].region] if is_usual else covered[:1] if is_vague else covered:
+        if within := tuple(sense for sense in senses if sense.region == region):
+            if len(within) > 1 and (is_vague or not is_usual):
+                named = _titled_categories(document) if is_usual else _named_categories(document)
+                return (max(within, key=lambda sense: named[sense.category]),)
+            return within
+    return senses
 
 
 def implied_category(condition: Condition, document: Document, sentence: Sentence) -> Category | None:
     """Where a finding is whose sentence does not say: by its own name, by its subheading, or as usual for the exam."""
     if condition.category:
         return _with_level(condition.category, document, sentence)
+    headed = _heading_places(sentence.heading)
     for place in grammar().usual.get(condition.concept, ()):
-        if place.region == "any" or document.exam.regions[:1] == (place.region,):
+        if place.region in ("any", *([other.region for other in headed] or document.exam.regions[:1])):
             return place.category
-    headed = {place.category for place in _heading_places(sentence.heading)}
-    return headed.pop() if len(headed) == 1 else None
+    return headed[0].category if len({place.category for place in headed}) == 1 else None
 
 
 @lru_cache(maxsize=1024)
@@ -78,12 +112,19 @@ def _heading_places(heading: str) -> tuple[Place, ...]:
     return tuple(senses[0] for _, _, senses in places().find(stems(heading)))
 
 
+def _titled_categories(document: Document) -> Counter[Category]:
+    """How often the title names each category beyond doubt."""
+    counts: Counter[Category] | None = document.memo.get(_titled_categories)
+    if counts is None:
+        counts = document.memo[_titled_categories] = _count(document.sentences_in(("exam",)))
+    return counts
+
+
 def _named_categories(document: Document) -> Counter[Category]:
-    """How often the title names each category beyond doubt or, if it names none, how often the report does."""
+    """The title's counts or, if it names no category, the whole report's."""
     counts: Counter[Category] | None = document.memo.get(_named_categories)
     if counts is None:
-        counts = _count([sentence for sentence in document.sentences if sentence.section == "exam"])
-        counts = document.memo[_named_categories] = counts or _count(document.sentences)
+        counts = document.memo[_named_categories] = _titled_categories(document) or _count(document.sentences)
     return counts
 
 

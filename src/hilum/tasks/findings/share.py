@@ -20,8 +20,10 @@ def give_sites(words: Sequence[str], links: Sequence[Links]) -> None:
         link.sites = link.sites or _borrowed(link, _from_later(words, link, later), later.tie == "listed")
     last = None
     for link in links:
-        if last and (not link.sites or _only_repeats(link, last)):
-            link.sites = _borrowed(link, _from_last(link, last), link.tie == "listed") or link.sites
+        if last and not link.sites:
+            link.sites = _borrowed(link, _from_last(words, link, last), link.tie == "listed")
+        elif last:
+            link.sites = _borrowed(link, _repeated(link, last), False) or link.sites
         if not link.sites:
             link.sites = _borrowed(link, link.subject, True) or link.nearby
         elif link.subject and link.sites[0] not in link.subject:
@@ -33,10 +35,13 @@ def _are_vague(sites: Sequence[Site]) -> bool:
     return all(site.is_vague for site in sites)
 
 
-def _only_repeats(link: Links, last: Links) -> bool:
-    """Whether its own place adds nothing: "lesions in the ribs, consistent with BONE metastases"."""
-    is_general = link.tie == "follows" and not link.after and _are_vague(link.sites)
-    return is_general and any(site.shares_category(link.sites[0]) for site in last.sites)
+def _repeated(link: Links, last: Links) -> list[Site]:
+    """The places to which its own adds nothing: "lesions in the RIBS, consistent with bone metastases"."""
+    if link.tie != "follows" or link.after or not _are_vague(link.sites):
+        return []
+    is_tissue = link.sites[0].senses[0].region == "any"
+    alike = [site for site in last.sites if site.shares_category(link.sites[0])]
+    return list(last.sites) if alike and is_tissue else alike
 
 
 def _most_specific(words: Sequence[str], link: Links) -> list[Site]:
@@ -81,17 +86,18 @@ def _from_later(words: Sequence[str], link: Links, later: Links) -> Sequence[Sit
         return trailing if is_close else ()
     if later.tie == "apart" or link.subject or link.tie == "follows":
         return ()
-    if not trailing and "with" not in words[link.trigger.stop : link.trigger.stop + 2]:
+    if not trailing and {"with", "without"}.isdisjoint(words[link.trigger.stop : link.trigger.stop + 2]):
         return [site for site in later.sites if not site.is_vague]
     # "In the liver" says where both are; "of the liver" says only what the second affects.
     return [site for site in trailing if {"of", "on"}.isdisjoint(words[max(site.first - 2, 0) : site.first])]
 
 
-def _from_last(link: Links, last: Links) -> Sequence[Site]:
+def _from_last(words: Sequence[str], link: Links, last: Links) -> Sequence[Site]:
     """What "hepatic cysts or masses" or "a mass in the liver, likely a cyst" says of the second finding."""
     if link.tie != "listed":
         return last.sites if link.tie != "apart" else ()
     is_bare = link.start == link.trigger.first and link.start - last.trigger.stop < 3
+    is_bare = is_bare and words[link.start - 2 : link.start] not in (["and", "a"], ["and", "an"])
     both_follow = last.tie == "follows" and not last.before and not last.after
     return last.sites if is_bare or both_follow else ()
 

@@ -8,6 +8,7 @@ from hilum.tasks.findings.triggers import ADJECTIVE_ENDINGS, Trigger
 from hilum.terminology.anatomy import UNDETERMINED, Place, places
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import Memo
+from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
 
 Senses = tuple[Place, ...]
@@ -53,6 +54,8 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
         first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
             stop += 1
+        if not rules.numbered.isdisjoint(words[first:stop]):
+            stop = _past_numerals(parse, stop)
         site = Site(first, stop, senses, words[stop - 1].endswith(ADJECTIVE_ENDINGS), is_vague)
         if sites and (joined := _joined(words, sites[-1], site)):
             last = sites.pop()
@@ -128,9 +131,8 @@ def _with_shared_nouns(words: Sequence[str], names: list[_Name], taken: set[int]
             inside_another = at + 1 in found and found[at + 1][0] < at
             if not whole or whole[0][:2] != (0, stop - first) or inside_another:
                 break
-            if (words[at] in rules.sides or words[at] in rules.directions) and whole[0][2][0].category == senses[
-                0
-            ].category:
+            is_direction = words[at] in rules.sides or words[at] in rules.directions
+            if is_direction and whole[0][2][0].category == senses[0].category:
                 break  # "upper and lower lobes" is one place
             found[at + 1] = (at, at + 1, whole[0][2])
             at -= 2
@@ -138,7 +140,7 @@ def _with_shared_nouns(words: Sequence[str], names: list[_Name], taken: set[int]
 
 
 def _extend_left(words: Sequence[str], first: int, floor: int, taken: set[int]) -> int:
-    """Take in sides, directions, numbers and parts: "upper and lower", "left 7th", "distal third of the"."""
+    """Take in sides, directions, numbers and parts: "upper and lower", "left 5th to 7th", "distal third of the"."""
     rules, at = grammar(), first
     while at > floor and at - 1 not in taken:
         at -= 1
@@ -150,6 +152,12 @@ def _extend_left(words: Sequence[str], first: int, floor: int, taken: set[int]) 
             or (word in rules.parts and following in ("of", "and"))
         ):
             first = at
+        elif (
+            word in rules.series
+            and not rules.ordinals.isdisjoint(words[max(at - 2, 0) : at])
+            and (words[first].isdigit() or words[first] in rules.ordinals)
+        ):
+            continue
         elif word in ("and", "or", "/", "to"):
             if at + 1 != first or not (
                 following in rules.sides or following in rules.directions or following in rules.parts
@@ -158,6 +166,19 @@ def _extend_left(words: Sequence[str], first: int, floor: int, taken: set[int]) 
         elif not (word == "the" and words[at - 1] == "of") and not (word == "of" and words[at - 1] in rules.parts):
             break
     return first
+
+
+def _past_numerals(parse: Parse, stop: int) -> int:
+    """Where a place ends that goes on with numbers: "segments 4a and 7", "ribs 3-7", but "segment 4, 8 mm"."""
+    words, rules = parse.words, grammar()
+    limit = next((size.first for size in find_measurements(parse) if size.first >= stop), len(words))
+    for at in range(stop, limit):
+        is_letter = words[at] in ("a", "b", "l", "r") and words[at - 1].isdigit()
+        if words[at] in rules.numerals or is_letter:
+            stop = at + 1
+        elif words[at] not in rules.series:
+            break
+    return stop
 
 
 def _joined(words: Sequence[str], last: Site, site: Site) -> Senses | None:

@@ -8,11 +8,14 @@ from msgspec.structs import replace
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition, conditions
 from hilum.terminology.grammar import grammar
-from hilum.text.measurements import find_measurements
+from hilum.terminology.modifiers import modifiers
+from hilum.text.measurements import Measurement, find_measurements
 from hilum.text.parse import Parse
 
 ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory", "o")
 
+_ENLARGED_MM = 10
+"""A node that is only measured is a finding from this size up."""
 _WEAK = ("generic", "neutral", "vague")
 _ADJECTIVES = ("adjective", "descriptor", "state")
 
@@ -40,7 +43,9 @@ def find_terms(parse: Parse) -> list[Trigger]:
             condition = replace(condition, concept=parse.words[first])
         if condition.role == "named":
             terms.append(Trigger(stop - 1, stop, condition))
-        elif not any(a <= first and stop <= b and b - a > stop - first for a, b, _ in parse.find(places())):
+        elif condition.role == "node" or not any(
+            a <= first and stop <= b and b - a > stop - first for a, b, _ in parse.find(places())
+        ):
             terms.append(Trigger(first, stop, condition))
     return terms
 
@@ -80,20 +85,27 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
     for node in nodes:
         low = max((term.stop for term in others if term.stop <= node.first), default=0)
         high = min((term.first for term in others if term.first >= node.stop), default=len(words))
-        if high == node.stop < len(words):
-            continue  # "lymph node metastasis"
+        is_subheading = words[node.stop : node.stop + 1] == [":"] and any(
+            term.first > node.first and term.condition.concept == node.condition.concept for term in terms
+        )
+        if is_subheading or high == node.stop < len(words):
+            continue  # "lymph nodes: no enlarged nodes", "lymph node metastasis"
         low = next((at + 1 for at in range(node.first - 1, low - 1, -1) if words[at] in rules.clause_ends), low)
         high = next((at for at in range(node.stop, high) if words[at] in rules.clause_ends), high)
         said = [at for at in range(low, high) if words[at] in of_nodes and not _is_of_organ(parse, at, node)]
-        signs = [at for at in said if words[at] in rules.diseased]
+        signs = [at for at in said if words[at] in rules.diseased and words[at - 1] != "non"]
         spent.update(said)
         if signs:
-            is_predicate = not rules.copulas.isdisjoint(words[node.stop : signs[0]])
+            is_predicate = any(word in rules.copulas or word in ("not", "none") for word in words[node.stop : signs[0]])
             kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if is_predicate else node)
-        elif not said and any(low <= size.first < high and size.is_size for size in find_measurements(parse)):
+        elif not said and any(low <= size.first < high and _is_large(size) for size in find_measurements(parse)):
             kept.append(node)
     kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
     return sorted(kept, key=lambda term: term.first)
+
+
+def _is_large(size: Measurement) -> bool:
+    return size.is_size and max(size.mm, default=_ENLARGED_MM) >= _ENLARGED_MM
 
 
 def _is_of_organ(parse: Parse, at: int, node: Trigger) -> bool:
@@ -137,6 +149,10 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
     role, following = term.condition.role, words[term.stop] if term.stop < len(words) else ","
     if following in ("like", "free") and all(other.first != term.stop for other in terms):
         return False
+    if following == "of" and index + 1 < len(terms) and phrase_start(words, terms[index + 1].first) <= term.stop + 2:
+        cues = parse.find(modifiers().trends)
+        if any(trend and first <= term.first and term.stop <= stop for first, stop, trend in cues):
+            return False  # "interval enlargement of the cyst"
     leading = words[phrase_start(words, term.first) : term.first]
     if ("physiologic" in leading or "physiological" in leading) and "non" not in leading:
         return False

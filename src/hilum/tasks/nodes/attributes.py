@@ -82,10 +82,11 @@ def side_of(reading: Reading, named: Place | Noun) -> Side | None:
     if isinstance(named, Place) and named.station in _UNSIDED:
         return None
     first = named.first
+    names = {at for place in reading.places if place.by == "name" for at in range(place.first, place.stop)}
     while first and (
         words[first - 1] in filler
         or words[first - 1] == "/"
-        or any(place.first < first <= place.stop and place.by == "name" for place in reading.places)
+        or first - 1 in names
         or (first > 1 and words[first - 1] in ("and", "or") and words[first - 2] in ("left", "right"))
     ):
         first -= 1

@@ -1,6 +1,8 @@
 """The stations that a sentence affirms or denies, whether or not it measures a node in them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -18,6 +20,14 @@ class Mention(Struct, frozen=True):
 
     place: Place
     noun: Noun
+
+
+def is_list_item(reading: Reading, place: Place) -> bool:
+    """Whether a place is listed with the one before or after it, as each is in "hilar or axillary nodes"."""
+    index = bisect_left(reading.places, place.first, key=lambda other: other.first)
+    near = reading.places[max(index - 1, 0) : index + 2]
+    gaps = [reading.parse.words[one.stop : other.first] for one, other in pairwise(near)]
+    return place in near and any(only_coordinate(gap) and {"(", ")", "-"}.isdisjoint(gap) for gap in gaps)
 
 
 def find_mentions(reading: Reading) -> list[Mention]:
@@ -138,9 +148,16 @@ def _by_topic(reading: Reading, nouns: Sequence[Noun]) -> list[Mention]:
 
 def _refines(reading: Reading, specific: Mention, general: Mention) -> bool:
     """Whether one mention only says more exactly where the other's nodes are."""
+    words, place = reading.parse.words, general.place
+    if (
+        general.noun is specific.noun
+        and place.stop < specific.place.first < specific.noun.first
+        and words[place.stop] == ":"
+    ):
+        return True  # a subheading: "Neck: enlarged cervical nodes"
     if not covers(general.place.station, specific.place.station):
         return False
     one, other = sorted((general.place, specific.place), key=lambda place: place.first)
-    gap = reading.parse.words[one.stop : other.first]
+    gap = words[one.stop : other.first]
     is_sibling = other.by == "name" and "(" not in gap and _are_listed(reading, one, other)
     return not is_sibling and word_classes().coordinators.isdisjoint(gap)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hilum.tasks.nodes.places import NOUNS, SEPARATORS, Place, find_places
 from hilum.terminology.lexicon import Match
 from hilum.terminology.node_words import Term, find_terms, word_classes
-from hilum.text.measurements import Measurement, find_measurements
+from hilum.text.measurements import Measurement, find_measurements, with_priors
 from hilum.text.parse import Parse
 
 
@@ -47,6 +47,8 @@ class Reading(Struct, frozen=True):
     sizes: list[Measurement]
     """Current sizes and bookmarks."""
     phrases: list[Phrase]
+    priors: dict[int, Measurement | None]
+    """The prior size that goes with a current one, by the current one's first word."""
 
     def phrase_at(self, word: int) -> Phrase:
         return self.phrases[max(bisect_right(self.phrases, word, key=lambda phrase: phrase.first) - 1, 0)]
@@ -72,6 +74,8 @@ def read(parse: Parse) -> Reading:
         measurements = find_measurements(parse)
         measured = {at for measurement in measurements for at in range(measurement.first, measurement.stop)}
         terms = [term for term in find_terms(parse.words) if term[0] not in measured and term[2].role != "ignore"]
+        if "station" in parse.words:
+            terms = sorted([*terms, *_bare_stations(parse.words, terms, measured)], key=lambda term: term[0])
         nouns, places = _nouns(parse.words, terms), find_places(parse, terms)
         sizes = [size for size in measurements if size.bookmark or (size.is_size and not size.prior)]
         phrases = [
@@ -79,8 +83,19 @@ def read(parse: Parse) -> Reading:
             for first, stop, opener in _stretches(terms, places, len(parse.words))
             for phrase in _one_size_each(parse.words, Phrase(first, stop, opener, nouns, places, None), sizes)
         ]
-        reading = parse.memo[Reading] = Reading(parse, nouns, places, sizes, phrases)
+        priors = {size.first: prior for size, prior in with_priors([m for m in measurements if m.is_size and m.mm])}
+        reading = parse.memo[Reading] = Reading(parse, nouns, places, sizes, phrases, priors)
     return reading
+
+
+def _bare_stations(words: Sequence[str], terms: list[Match[Term]], measured: set[int]) -> Iterator[Match[Term]]:
+    """The numbers that go on with a list of stations: the 7 of "stations 4R and 7"."""
+    known = {at for first, stop, _ in terms for at in range(first, stop)}
+    is_open = False
+    for at, word in enumerate(words):
+        if is_open and word.isdigit() and at not in known and at not in measured:
+            yield from ((at, at + 1, term) for _, _, term in find_terms(["station", word]))
+        is_open = word == "station" or (is_open and (word.isdigit() or word in ("r", "l", ",", "/", "and", "or")))
 
 
 def _nouns(words: Sequence[str], terms: list[Match[Term]]) -> list[Noun]:

@@ -16,6 +16,8 @@ from hilum.text.measurements import Measurement
 
 _ATTRIBUTE_REACH = 7
 """How many words may stand between a size and the noun that it describes: "a 12 mm enhancing left adrenal nodule"."""
+_PHRASE_REACH = 24
+"""How many phrases back a size's place is looked for."""
 
 
 class Measured(Struct, frozen=True):
@@ -61,7 +63,10 @@ def _respective_phrases(reading: Reading) -> dict[int, int]:
                 continue
             # Without "respectively", only a list of places that runs straight into the sizes is paired with them.
             is_plain_list = items[-1] - items[0] < len(run) and items[-1] == run[0]
-            if "respectively" in reading.parse.words or (is_plain_list and not phrases[items[0]].nouns):
+            is_of_places = all(noun.is_node for noun in phrases[items[0]].nouns) and not phrases[run[0]].nouns
+            if "respectively" in reading.parse.words or (
+                is_plain_list and (is_of_places or not phrases[items[0]].nouns)
+            ):
                 pairs.update(zip(run, items, strict=True))
                 break
     return pairs
@@ -228,10 +233,11 @@ def _leading(reading: Reading, index: int, size: Measurement, tied: list[Measure
     """The place of the nearest earlier phrase that speaks of nodes and does not deny them."""
     own = reading.phrases[index]
     wording = reading.parse.words[own.first : own.stop]
-    for earlier in range(index) if "former" in wording else reversed(range(index)):
+    near = range(max(index - _PHRASE_REACH, 0), index)
+    for earlier in near if "former" in wording else reversed(near):
         phrase = reading.phrases[earlier]
         if phrase.size:
-            place = next((other.place for other in tied if other.size is phrase.size), None)
+            place = next((other.place for other in reversed(tied) if other.size is phrase.size), None)
             if place and "latter" not in wording:
                 return place
         elif not _is_denied(reading, phrase) and (place := _stated(reading, earlier, size)):

@@ -9,19 +9,21 @@ from msgspec.structs import replace
 from hilum.records import Assertion, Node, Side
 from hilum.tasks import Fields
 from hilum.tasks.nodes import attributes
-from hilum.tasks.nodes.mentions import Mention, find_mentions
+from hilum.tasks.nodes.mentions import Mention, find_mentions, is_list_item
 from hilum.tasks.nodes.phrases import Reading, read
 from hilum.tasks.nodes.selection import heading_stations, node_sentences
 from hilum.tasks.nodes.sizes import Measured, tie_sizes
 from hilum.terminology.stations import NOT_A_NODE, group_of
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
+from hilum.text.trend import measured_trend
 
 
 class Target(Struct, frozen=True):
     """A span to classify: a measurement, or the words for a station. `node` is its record but for station and group.
 
     `worded` is the label that the sentence's own words give it, if they give one.
+    It `is_listed` if it is one of a list of places, which may well lie in one station.
     """
 
     document: Document
@@ -29,6 +31,7 @@ class Target(Struct, frozen=True):
     node: Node
     is_measured: bool
     worded: str | None
+    is_listed: bool = False
 
 
 StationPicker = Callable[[Sequence[Target]], Sequence[str]]
@@ -64,7 +67,7 @@ def find_targets(document: Document, choose: SentenceChoice = node_sentences) ->
 
 
 def _records(targets: Sequence[Target], stations: Sequence[str]) -> list[Node]:
-    """A sentence gives a station one unmeasured record for each side that it names, and none if it measures there."""
+    """A station that a sentence has a record for gets an unmeasured one only for another side or item of a list."""
     pairs = list(zip(targets, stations, strict=True))
     sides: dict[tuple[int, str, Assertion], set[Side | None]] = defaultdict(set)
     for target, station in pairs:
@@ -76,7 +79,7 @@ def _records(targets: Sequence[Target], stations: Sequence[str]) -> list[Node]:
         if not target.is_measured:
             seen = sides[target.sentence.start, station, node.assertion]
             is_other_side = node.side is not None and seen <= {"left", "right"} - {node.side}
-            if station == NOT_A_NODE or (seen and not is_other_side):
+            if station == NOT_A_NODE or (seen and not is_other_side and not target.is_listed):
                 continue
             seen.add(node.side)
         nodes.append(replace(node, station=station, group=group_of(station)))
@@ -85,6 +88,7 @@ def _records(targets: Sequence[Target], stations: Sequence[str]) -> list[Node]:
 
 def _measured_target(document: Document, sentence: Sentence, reading: Reading, item: Measured) -> Target:
     size = item.size
+    prior = reading.priors.get(size.first)
     long_axis, short_axis = attributes.axes(size)
     assertion = attributes.measured_assertion(document, sentence, item)
     node = Node(
@@ -98,7 +102,7 @@ def _measured_target(document: Document, sentence: Sentence, reading: Reading, i
         series=size.series,
         image=size.image,
         side=attributes.measured_side(reading, item),
-        trend=attributes.trend_of(reading, size.first, size.stop, assertion),
+        trend=attributes.trend_of(reading, size.first, size.stop, assertion) or measured_trend(size, prior),
         section=sentence.section,
     )
     worded = NOT_A_NODE if not item.is_node else item.place.station if item.place else None
@@ -132,4 +136,4 @@ def _mention_targets(
                 trend=attributes.trend_of(reading, noun.first, noun.stop, assertion),
                 section=sentence.section,
             )
-            yield Target(document, sentence, node, False, place.station)
+            yield Target(document, sentence, node, False, place.station, is_list_item(reading, place))
