@@ -3,7 +3,8 @@
     python benchmarks/impression.py DATA_FOLDER [--part test]
 
 Faults are injected one at a time into the reports' own impressions, by patterns that know nothing of the checker.
-A fault is "decidable" if the findings name that side or that finding; otherwise they cannot show that it is one.
+A fault is "decidable" if the findings name that side or that finding, or call the lungs clear of one that is now
+affirmed. "No acute ..." turned affirmative is counted apart, and is decidable if the findings affirm nothing acute.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import hilum
 from hilum.evaluation import evaluate
-from hilum.records import Analysis, Impression, Report
+from hilum.records import Analysis, Impression, ProblemKind, Report
 from hilum.tasks.findings.rules import document_events
 from hilum.tasks.impression import check_impression
 from hilum.tasks.impression.rules import ImpressionRules
@@ -37,11 +38,21 @@ DENIAL = re.compile(
 NOT_PLAIN = re.compile(
     r"(?i)\b(?:no|not|without|negative|resol\w+|clear\w*|recommend\w*|if|is|are|was|has|have|may|could)\b"
 )
+JOINT = re.compile(r"(?i),| with | and ")
+LINK = re.compile(r"(?<!consistent)(?<!compatible)(?<!keeping) (with|without) (?=((?:\w+ ){0,4}\w+))")
+SEEN = re.compile(r" (?:(?:is|are) )?(?:seen|identified|present|noted)\b")
+USUAL = re.compile(r"(?i)no (?:acute|active) (?:\w+ ){0,2}(?:abnormalit(?:y|ies)|disease|process|findings?)")
+ACUTE = re.compile(
+    r"(?i)(?:^|\.)(?:(?!\b(?:no|not|without|negative|free|clear)\b)[^.])*"
+    r"(?:effusion|pneumo|consolidat|edema|opaci|infiltrate|air ?space|congestion|\bmass)"
+)
+"""An acute finding with no denial before it in its sentence."""
+IN_LUNGS = re.compile(r"(?i)consolidation|atelectasis|edema|opacit|infiltrate|pneumonia|nodule|mass|air ?space")
 
 Pair = tuple[str, str]
 """A report's findings and its impression."""
 Fault = tuple[str, str, bool]
-"""The kind of alarm that is due, the faulty impression, and whether the fault is decidable."""
+"""The kind of fault, the faulty impression, and whether the fault is decidable."""
 
 
 def read_pairs(data: Path, parts: Sequence[str]) -> list[Pair]:
@@ -63,14 +74,31 @@ def faults(findings: str, impression: str) -> Iterator[Fault]:
         other = "right" if side[1].lower() == "left" else "left"
         yield "side", impression[: side.start()] + other + impression[side.end() :], side[1].lower() in findings.lower()
     for sentence in SENTENCE.finditer(impression):
-        before, text, after = impression[: sentence.start()], sentence[0], impression[sentence.end() :]
-        if not (finding := FINDING.search(text)) or ABOUT_CHANGE.match(text):
-            continue
-        decidable = finding[0].lower() in findings.lower()
-        if denial := DENIAL.match(text):
-            yield "assertion", f"{before}There is {text[denial.end() :]}{after}", decidable
-        elif not NOT_PLAIN.search(text) and not re.search(r"(?i),| with | and ", text[: finding.start()]):
-            yield "assertion", f"{before}No {text[0].lower()}{text[1:]}{after}", decidable
+        before, after = impression[: sentence.start()], impression[sentence.end() :]
+        if USUAL.fullmatch(sentence[0]):
+            yield "usual statement", before + sentence[0][3:].capitalize() + after, not ACUTE.search(findings)
+        for flipped, finding, affirms in flips(sentence[0]):
+            cleared = affirms and IN_LUNGS.match(finding) and "clear" in findings.lower()
+            yield "assertion", before + flipped + after, bool(cleared) or finding.lower() in findings.lower()
+
+
+def flips(text: str) -> Iterator[tuple[str, str, bool]]:
+    """The sentence turned in each way that fits, the finding's word, and whether it is now affirmed."""
+    for link in LINK.finditer(text):
+        if finding := FINDING.search(link[2]):
+            affirms = link[1] == "without"
+            yield text[: link.start(1)] + ("with" if affirms else "without") + text[link.end(1) :], finding[0], affirms
+    if not (finding := FINDING.search(text)) or ABOUT_CHANGE.match(text):
+        return
+    if denial := DENIAL.match(text):
+        subject = SEEN.sub("", text[denial.end() :])
+        yield f"There is {subject}", finding[0], True
+        if not NOT_PLAIN.search(subject):
+            yield f"{subject} is present", finding[0], True
+    elif not NOT_PLAIN.search(text) and not JOINT.search(text[: finding.start()]):
+        yield f"No {text[0].lower()}{text[1:]}", finding[0], False
+        if not JOINT.search(text):
+            yield f"{text} is absent", finding[0], False
 
 
 def score_drafts(pairs: Sequence[Pair]) -> None:
@@ -99,8 +127,9 @@ def score_checker(pairs: Sequence[Pair]) -> None:
     for (findings, impression), before in zip(pairs, untouched, strict=True):
         for kind, faulty, decidable in faults(findings, impression):
             after = [problem.kind for problem in check_impression(whole(findings, faulty))]
-            outcomes.append((kind, decidable, after.count(kind) > before.count(kind), len(after) > len(before)))
-    for kind in ("side", "assertion"):
+            due: ProblemKind = "side" if kind == "side" else "assertion"
+            outcomes.append((kind, decidable, after.count(due) > before.count(due), len(after) > len(before)))
+    for kind in ("side", "assertion", "usual statement"):
         rows = [row for row in outcomes if row[0] == kind]
         print(f"{kind} faults caught: decidable", share([caught for _, decidable, caught, _ in rows if decidable]))
         print("  all", share([row[2] for row in rows]), " all, by any alarm", share([row[2] or row[3] for row in rows]))

@@ -24,6 +24,11 @@ def kinds(findings, impression):
         ("Healed rib fracture. Calcified granuloma.", "No acute fracture."),
         ("A 23 mm liver mass.", "2.3 cm liver mass. Recommend MRI in 6 months."),
         ("Liver mass of 12 mm, previously 8 mm.", "Liver mass, now 12 mm, previously 8 mm."),
+        ("Emboli in the right lower lobe pulmonary artery.", "Right lower lobe pulmonary emboli."),
+        ("Upper lobe diversion.", "Cardiac failure."),
+        ("Left basilar opacity.", "Left basilar opacity. No pneumonia."),
+        ("Mild mucosal thickening in the maxillary sinus.", "No acute abnormality."),
+        ("Right lung nodule has grown and measures 16 x 12 mm. 3 mm left lung nodule.", "16 mm right lung nodule."),
         ("Fracture of the left seventh rib.", "Left 7th rib fracture."),
     ],
 )
@@ -44,6 +49,13 @@ def test_agreement_raises_no_alarm(findings, impression):
         ("Heart size is normal.", "Cardiomegaly.", "assertion"),
         ("Cardiomegaly.", "The heart is normal in size.", "assertion"),
         ("The lungs are clear.", "Acute cardiopulmonary abnormality.", "assertion"),
+        ("The lungs are clear.", "Pneumonia is present.", "assertion"),
+        ("The liver is normal.", "Liver mass.", "assertion"),
+        ("Cardiomegaly. Clear lungs.", "Cardiomegaly with acute cardiopulmonary disease.", "assertion"),
+        ("Cardiomegaly. Small effusion.", "Cardiomegaly without effusion.", "assertion"),
+        ("Small pneumothorax.", "Pneumothorax is absent.", "assertion"),
+        ("Left lower lobe consolidation.", "No left lower lobe pneumonia.", "assertion"),
+        ("Right middle lobe atelectasis.", "Left middle lobe atelectasis.", "side"),
         ("Left pleural effusion.", "Right pleural effusion.", "side"),
         ("Left effusion. Right lower lobe nodule.", "Right effusion. Right lower lobe nodule.", "side"),
         ("Effusions, left greater than right.", "Effusions, right greater than left.", "side"),
@@ -57,6 +69,23 @@ def test_agreement_raises_no_alarm(findings, impression):
 )
 def test_each_fault_raises_its_alarm(findings, impression, kind):
     assert kinds(findings, impression) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("findings", "message"),
+    [
+        ("Small left PTX.", "The impression leaves out the pneumothorax."),
+        ("The heart is enlarged.", "The impression leaves out the cardiomegaly."),
+        ("Zorblitis of the liver.", "The impression leaves out the finding."),
+    ],
+)
+def test_a_message_names_the_concept_and_never_quotes_the_report(findings, message):
+    assert [problem.message for problem in check_impression(f"FINDINGS: {findings}", "Normal.")] == [message]
+
+
+def test_a_changed_size_is_found_among_hundreds():
+    sizes = "2 cm " * 250
+    assert kinds(f"Liver mass {sizes}", f"Liver mass 7 cm {sizes}") == ["number"]
 
 
 def test_the_title_gives_the_side():

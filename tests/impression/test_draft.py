@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import hilum
@@ -13,7 +15,7 @@ def analyze(findings, title=""):
 def items(findings, title=""):
     impression = analyze(findings, title).impression
     assert not impression.problems
-    return [line.partition(". ")[2] for line in impression.text.splitlines()]
+    return [re.sub(r"^\d+\. ", "", line) for line in impression.text.splitlines()]
 
 
 def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_findings():
@@ -47,6 +49,21 @@ def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_fin
         ("Hypermetabolic left iliac lesion, SUVmax 8.4.", "Hypermetabolic left iliac lesion, SUVmax 8.4."),
         ("\nRight kidney: Normal size. There is a 5 mm stone.", "Right kidney: 5 mm stone."),
         ("\nL4-L5: Disc extrusion. Severe canal stenosis.", "L4-L5: Disc extrusion. Severe canal stenosis."),
+        ("Left basilar atelectasis is unchanged from the prior exam.", "Stable left basilar atelectasis."),
+        ("Stable cardiomegaly, stable mediastinal contours.", "Stable cardiomegaly."),
+        ("Mild cardiomegaly and tortuous aorta.", "Mild cardiomegaly."),
+        ("The lungs are hyperinflated, consistent with emphysema.", "Emphysema."),
+        ("Hyperinflation of the left lung with atelectasis.", "Hyperinflation of the left lung with atelectasis."),
+        ("Hyperinflation suggesting emphysema.", "Hyperinflation suggesting emphysema."),
+        ("Bowel wall thickening, most likely in the ileum.", "Bowel wall thickening, most likely in the ileum."),
+        ("Liver mass. It is unchanged.", "Liver mass. It is unchanged."),
+        ("\nLungs: Nodule in the right upper lobe.", "Nodule in the right upper lobe."),
+        ("\nLiver: Mass in the left lobe.", "Liver: Mass in the left lobe."),
+        ("\nLiver: Enlarged, with a mass in segment VII.", "Liver: Enlarged, with a mass in segment VII."),
+        ("\nPneumothorax: Small, right apical", "Pneumothorax: Small, right apical."),
+        ("Left lung nodule, likely a granuloma.", "Left lung nodule, likely a granuloma."),
+        ("Nodular opacity may be a nipple shadow.", "Nodular opacity may be a nipple shadow."),
+        ("Unchanged fracture of the pacemaker lead.", "Unchanged fracture of the pacemaker lead."),
         ("Liver cyst measuring 9 cm.", "Liver cyst measuring 9 cm."),
         ("Calcified 6 cm aneurysm of the abdominal aorta.", "Calcified 6 cm aneurysm of the abdominal aorta."),
         ("The tube ends in the right main bronchus. Clear lungs.", "The tube ends in the right main bronchus."),
@@ -62,6 +79,10 @@ def test_wording(findings, item):
     [
         ("", "The lungs are clear. Heart size is normal.", CHEST),
         ("", "Healed left rib fractures. Calcified granuloma. Sternotomy wires. No effusion.", CHEST),
+        ("", "Clear lungs. Stable left rib fracture. Unchanged foreign body in the chest wall.", CHEST),
+        ("", "Clear lungs. Left basilar opacity may represent pericardial fat.", CHEST),
+        ("", "Clear lungs. Right PICC with its tip in the SVC.", CHEST),
+        ("", "Clear lungs. No acute bony findings.", "No acute cardiopulmonary findings."),
         ("", "No hemorrhage. The ventricles, sulci and brainstem are normal.", "No acute intracranial abnormality."),
         (
             "CT ABDOMEN AND PELVIS",
@@ -78,9 +99,21 @@ def test_the_usual_statement(title, findings, statement):
 
 
 def test_the_rest_is_called_normal_only_beside_what_is_not_acute():
-    closing = "Otherwise no acute cardiopulmonary abnormality."
-    assert items("The heart is enlarged. The lungs are clear.") == ["Cardiomegaly.", closing]
+    assert items("The heart is enlarged. The lungs are clear.") == [f"Cardiomegaly. {CHEST}"]
+    assert items("The heart is enlarged. Left basilar atelectasis. No effusion.") == [
+        "Cardiomegaly.",
+        "Left basilar atelectasis.",
+        "Otherwise no acute cardiopulmonary abnormality.",
+    ]
     assert items("The heart is normal. Left lower lobe consolidation.") == ["Left lower lobe consolidation."]
+
+
+def test_what_is_stable_is_listed_where_the_exam_is_for_it():
+    assert items("Stable distal radius fracture.", "XR LEFT WRIST") == ["Stable distal radius fracture."]
+
+
+def test_a_line_that_lies_well_is_listed_if_the_exam_asks_about_it():
+    assert items("PICC tip in the SVC.", "XR CHEST\nINDICATION: PICC placement.") == ["PICC tip in the SVC."]
 
 
 def test_wear_is_listed_where_the_exam_is_for_it():
@@ -104,7 +137,8 @@ def test_wear_is_listed_where_the_exam_is_for_it():
 def test_what_is_not_understood_is_never_called_normal(sentence):
     record = analyze(f"No effusion. {sentence}")
     assert record.impression.text.endswith(sentence[-15:])
-    assert (record.impression.text[:3], record.warnings) == ("1. ", [NOT_UNDERSTOOD])
+    assert record.warnings == [NOT_UNDERSTOOD]
+    assert "o acute" not in record.impression.text
 
 
 @pytest.mark.parametrize("text", ["IMPRESSION: Left pneumonia.", "FINDINGS: PA and lateral views were obtained."])

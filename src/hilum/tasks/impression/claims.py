@@ -1,6 +1,7 @@
 """What a report claims, in a form in which two wordings of one finding can be compared."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,16 +11,21 @@ from hilum.records import Assertion, Category, Evidence, Side, Span
 from hilum.tasks.findings.rules import Event, document_events
 from hilum.tasks.impression.phrases import phrase_at, word_at
 from hilum.tasks.impression.terms import Words, terms
+from hilum.tasks.impression.usual import is_chest_study
 from hilum.tasks.labels.rules import document_evidence
 from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
-from hilum.terminology.conditions import Weight
+from hilum.terminology.conditions import Weight, conditions
+from hilum.terminology.words import stems
 from hilum.text.document import Document
+from hilum.text.measurements import find_measurements
 from hilum.text.sentences import Sentence
 from hilum.text.side import find_side
 
 _LARGE_MM = 40
 _SHARED_LIMITS = frozenset(("new", "other", "additional", "suspicious", "acute", "residual"))
-_DOUBTS = frozenset(("may", "might", "could", "possibly", "or", "versus", "but", "although", "not"))
+_GUESSES = frozenset(("may", "might", "could", "possibly", "possible", "or"))
+_OBJECTIONS = frozenset(("versus", "but", "although", "however", "not", "cannot"))
+_NODULE = frozenset(("nodule", "nodular", "mass", "masslike", "lesion"))
 _CALLED_NORMAL = {"within", "normal", "limit"}
 _BY_LABEL_ALONE = {
     "Cardiomegaly": "Cardiovascular/Heart",
@@ -53,19 +59,41 @@ class Claim(Struct, frozen=True, gc=False):
     grave: bool = False
     """Whether it is a tumour or an injury."""
 
+    @property
+    def name(self) -> str:
+        """What a message calls it: the vocabulary's word, never the report's."""
+        if "Cardiomegaly" in self.names:
+            return "cardiomegaly"
+        is_listed = any(term and term.concept == self.concept for _, _, term in conditions().find(stems(self.concept)))
+        return self.concept.lower() if is_listed or self.concept in _BY_LABEL_ALONE else "finding"
+
     def is_same(self, other: "Claim", exactly: bool = False) -> bool:
         """With `exactly`, a class that holds different things, as Lung Opacity does, is not enough."""
         shared = self.names & other.names
         return bool(shared - _MIXED_CLASSES if exactly else shared) and self.is_near(other)
 
     def is_akin(self, other: "Claim") -> bool:
-        kin = terms().kin
-        related = any(not other.names.isdisjoint(kin.get(name, (name,))) for name in self.names)
-        return related and self.is_near(other)
+        return not other.names.isdisjoint(_kin(self.names)) and self.is_near(other)
+
+    def is_acute(self) -> bool:
+        """Whether this is, or may be, an acute process in the chest."""
+        known = terms()
+        if self.weight != "important":
+            return self.weight == "urgent"
+        if self.concept == "opacity" and not known.slight.isdisjoint(self.sentence.parse.words):
+            return False
+        return not known.acute.isdisjoint(self.names) or (
+            known.chronic.isdisjoint(self.names) and not known.severe.isdisjoint(self.words)
+        )
 
     def is_near(self, other: "Claim") -> bool:
         """Whether the two may be in one place. An unknown place is near every other."""
         return not (self.places and other.places) or any(_meet(a, b) for a in self.places for b in other.places)
+
+
+@lru_cache(maxsize=1024)
+def _kin(names: Words) -> Words:
+    return names.union(*(terms().kin.get(name, ()) for name in names))
 
 
 def _meet(one: Category, other: Category) -> bool:
@@ -73,7 +101,7 @@ def _meet(one: Category, other: Category) -> bool:
         return one.child == other.child or UNDETERMINED in (one.child, other.child) or one.parent in _LOOSE
     if any(place.parent in _BROAD and place.child in _REGIONS for place in (one, other)):
         return True
-    return {one.parent, other.parent} in _NEIGHBOURS
+    return {one.parent, other.parent} in _NEIGHBOURS or {one.child, other.child} == {"Lung", "Pulmonary Artery"}
 
 
 _LOOSE = ("Neurological", "Respiratory", "Digestive", "Musculo-Skeletal")
@@ -111,7 +139,7 @@ def _find_claims(document: Document, sections: Collection[str], denied: bool) ->
         and event.finding.type != "Indication"
         and event.condition.concept != "change"
     ]
-    claims = _explained([_from_event(event) for event in events])
+    claims = _explained([_from_event(document, event) for event in events])
     evidence = [
         item
         for item in document_evidence(document)
@@ -128,7 +156,7 @@ def by_sentence(claims: Sequence[Claim]) -> dict[int, list[Claim]]:
     return grouped
 
 
-def _from_event(event: Event) -> Claim:
+def _from_event(document: Document, event: Event) -> Claim:
     finding, condition, sentence = event.finding, event.condition, event.sentence
     word, words = _phrase(sentence, finding.trigger)
     if finding.assertion == "absent" and len(words) < 3 and finding.cue:
@@ -140,7 +168,7 @@ def _from_event(event: Event) -> Claim:
     if condition.concept in ("enlargement", "hypertrophy"):
         names.update(name for place in finding.anatomy if (name := terms().enlarged.get((place.text or "").lower())))
     grave = condition.kind in ("neoplastic", "trauma")
-    weight = "minor" if finding.assertion == "absent" else _weigh(event, words)
+    weight = "minor" if finding.assertion == "absent" else _weigh(document, event, words)
     return Claim(
         condition.concept,
         frozenset(names),
@@ -162,15 +190,18 @@ def _phrase(sentence: Sentence, span: Span) -> tuple[int, Words]:
     return word, frozenset(parse.words[slice(*phrase_at(parse, word))])
 
 
-def _weigh(event: Event, words: Words) -> Weight:
+def _weigh(document: Document, event: Event, words: Words) -> Weight:
     """The condition's own weight, raised or lowered by what its phrase says of it."""
     finding, concept, weight, known = event.finding, event.condition.concept, event.condition.weight, terms()
     if not known.pressing.isdisjoint(words) or (finding.type == "Lesion" and finding.trend == "increasing"):
         return "important" if weight == "minor" else "urgent" if "acute" in words else weight
-    if weight == "minor" or (concept == "hernia" and "hiatal" in words):
+    if weight == "minor" or not words.isdisjoint(known.minor_beside.get(concept, ())):
         large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
-        return "important" if large and concept not in known.wear else "minor"
+        return "important" if large and concept not in known.wear and known.wear.isdisjoint(words) else "minor"
     if (concept in known.can_settle and not known.settled.isdisjoint(words)) or words >= _CALLED_NORMAL:
+        return "minor"
+    unchanged = finding.trend == "no-change" and concept in known.incidental
+    if unchanged and known.devices.isdisjoint(event.sentence.parse.words) and is_chest_study(document):
         return "minor"
     if "chronic" in words:
         return "important"
@@ -179,24 +210,29 @@ def _weigh(event: Event, words: Words) -> Weight:
 
 
 def _explained(claims: list[Claim]) -> list[Claim]:
-    """A sign is as minor as what surely explains it: "a hypodensity consistent with a cyst", "due to overlap"."""
+    """A sign is as minor as what explains it: "a hypodensity, likely a cyst", "may be due to overlap"."""
     known = terms()
     for index, sign in enumerate(claims):
         words = sign.sentence.parse.words
-        if (
-            sign.weight != "important"
-            or sign.concept not in known.signs
-            or known.explains.isdisjoint(words[sign.word :])
-        ):
-            continue
-        causes = [claim for claim in claims[index + 1 : index + 4] if claim.sentence is sign.sentence]
-        link = next(at for at in range(sign.word, len(words)) if words[at] in known.explains)
-        sure = known.pressing.isdisjoint(words) and _DOUBTS.isdisjoint(words[sign.word :])
-        if causes:
-            sure = sure and all(c.weight == "minor" and c.assertion == "present" and c.word > link for c in causes)
-        if sure and (causes or not known.artifacts.isdisjoint(words[link:])):
-            claims[index] = replace(sign, weight="minor")
+        if sign.weight == "important" and (sign.concept in known.signs or sign.concept == "nodule"):
+            link = next((at for at in range(sign.word, len(words)) if words[at] in known.explains), None)
+            causes = [claim for claim in claims[index + 1 : index + 4] if claim.sentence is sign.sentence]
+            if link and all(c.weight == "minor" and c.word > link for c in causes) and _settles(sign, link, causes):
+                claims[index] = replace(sign, weight="minor")
     return claims
+
+
+def _settles(sign: Claim, link: int, causes: Sequence[Claim]) -> bool:
+    """A nodule or a scar must be sure. Only an artifact may be a guess, and only for a vague shadow."""
+    known, parse = terms(), sign.sentence.parse
+    after = parse.words[sign.word :]
+    if not known.pressing.isdisjoint(parse.words) or not _OBJECTIONS.isdisjoint(after):
+        return False
+    artifact = not known.artifacts.isdisjoint(parse.words[link:])
+    if not _GUESSES.isdisjoint(after):
+        return artifact and _NODULE.isdisjoint(parse.words) and not find_measurements(parse)
+    sure = "likely" not in after and "probably" not in after and all(c.assertion == "present" for c in causes)
+    return bool(causes or artifact) and (sure or all(c.concept not in ("nodule", "scarring") for c in (sign, *causes)))
 
 
 def _with_labels(document: Document, claims: list[Claim], evidence: Sequence[Evidence]) -> Iterator[Claim]:
@@ -214,7 +250,11 @@ def _with_labels(document: Document, claims: list[Claim], evidence: Sequence[Evi
             claim = claims[index]
             if claim.span.start < mention.end and mention.start < claim.span.end:
                 weight: Weight = "important" if item.label == "Cardiomegaly" else claim.weight
-                claims[index], covered = replace(claim, names=claim.names | {item.label}, weight=weight), True
+                places = (
+                    [*claim.places, CATEGORIES[_BY_LABEL_ALONE["Edema"]]] if item.label == "Edema" else claim.places
+                )
+                claims[index] = replace(claim, names=claim.names | {item.label}, weight=weight, places=places)
+                covered = True
         if not covered and item.label in _BY_LABEL_ALONE:
             word, words = _phrase(sentence, mention)
             names, places = frozenset((item.label,)), [CATEGORIES[_BY_LABEL_ALONE[item.label]]]

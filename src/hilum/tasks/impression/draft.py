@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from hilum.records import Category
 from hilum.tasks.impression.claims import Claim
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Line, Rank, rank_lines
 from hilum.tasks.impression.terms import terms
-from hilum.tasks.impression.usual import exam_of, usual_statement
+from hilum.tasks.impression.usual import is_chest_study, usual_statement
 from hilum.tasks.impression.wording import shorten
-from hilum.terminology.anatomy import places
+from hilum.terminology.anatomy import UNDETERMINED, places
+from hilum.terminology.conditions import conditions
 from hilum.terminology.modifiers import modifiers
 from hilum.text.document import Document
 from hilum.text.measurements import find_measurements
-from hilum.text.parse import parse
+from hilum.text.parse import Parse, parse
 
 NO_FINDINGS = "The report has no findings to draft an impression from."
 NOT_UNDERSTOOD = "The draft repeats findings that the vocabulary does not know, and so cannot weigh."
@@ -33,9 +35,9 @@ def draft(document: Document, claims: Sequence[Claim]) -> str:
         document.warnings.append(NOT_UNDERSTOOD)
     listed = sorted((passage for passage in _passages(lines) if _is_listed(passage, best)), key=_rank)
     items = _items(listed)
-    if _can_close(document, lines, listed):
-        items.append("Otherwise n" + usual_statement(document)[1:])
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
+    if len(items) > 1:
+        items = [f"{number}. {item}" for number, item in enumerate(items, 1)]
+    return ("\n" if len(items) > 1 else " ").join(items + _closing(document, lines, listed))
 
 
 def _rank(passage: _Passage) -> Rank:
@@ -102,29 +104,36 @@ def _is_listed(passage: _Passage, best: Rank) -> bool:
     return telling and "normal" not in line.readings
 
 
-def _can_close(document: Document, lines: Sequence[Line], listed: Sequence[_Passage]) -> bool:
-    """Whether a draft may add that the rest is normal: what it lists is understood, and no acute process."""
-    known = terms()
-    if _rank(listed[0]) <= Rank.IMPORTANT and exam_of(document).regions[:1] != ("chest",):
-        return False
-    for line in (line for passage in listed for line in passage):
-        words = line.sentence.parse.words
-        if line.rank in (Rank.URGENT, Rank.UNKNOWN, Rank.TUBE) or not known.pressing.isdisjoint(words):
-            return False
-        for claim in line.claims:
-            slight = claim.concept == "opacity" and not known.slight.isdisjoint(words)
-            severe = "Cardiomegaly" not in claim.names and not known.severe.isdisjoint(claim.words)
-            if claim.weight != "minor" and not slight and (severe or not known.acute.isdisjoint(claim.names)):
-                return False
-    return any("normal" in line.readings for line in lines)
+def _closing(document: Document, lines: Sequence[Line], listed: Sequence[_Passage]) -> list[str]:
+    """A chest study with nothing acute ends with the usual statement, after "otherwise" unless all is chronic."""
+    shown = [line for passage in listed for line in passage]
+    unknown = [line for line in lines if line.rank == Rank.UNKNOWN]
+    if any(map(_may_be_acute, shown + unknown)) or not is_chest_study(document):
+        return []
+    if all("normal" not in line.readings for line in lines):
+        return []
+    usual, known = usual_statement(document), terms()
+    weighty = [claim for line in shown for claim in line.claims if claim.weight != "minor"]
+    chronic = not unknown and all(not known.chronic.isdisjoint(claim.names) for claim in weighty)
+    return [usual if chronic else "Otherwise n" + usual[1:]]
+
+
+def _may_be_acute(line: Line) -> bool:
+    """What is not understood may be, unless it is unchanged; so may a tube that is not said to lie well."""
+    known, words = terms(), line.sentence.parse.words
+    if line.rank in (Rank.UNKNOWN, Rank.TUBE):
+        return (known.stable if line.rank == Rank.UNKNOWN else known.lies_well).isdisjoint(words)
+    return not known.pressing.isdisjoint(words) or any(claim.is_acute() for claim in line.claims)
 
 
 def _items(listed: Sequence[_Passage]) -> list[str]:
     """One item for each passage, or for all those that need the same subheading."""
+    headed = [_headed(passage[0], _worded(passage[0])) for passage in listed]
+    needed = {passage[0].heading for passage, (needs, _) in zip(listed, headed, strict=True) if needs}
     items: dict[str, dict[str, None]] = {}
-    for first, *rest in listed:
-        heading, text = _headed(first, _worded(first))
-        text = " ".join([text, *(_worded(line) for line in rest if line.rank < Rank.NORMAL or _adds_detail(line))])
+    for (first, *rest), (_, opening) in zip(listed, headed, strict=True):
+        heading = f"{first.heading}:" if first.heading in needed else ""
+        text = " ".join([opening, *(_worded(line) for line in rest if line.rank < Rank.NORMAL or _adds_detail(line))])
         items.setdefault(heading or text, {heading: None} if heading else {})[text] = None
     return [" ".join(parts) for parts in items.values()]
 
@@ -136,26 +145,44 @@ def _adds_detail(line: Line) -> bool:
 
 
 def _worded(line: Line) -> str:
-    sentence = line.sentence.parse
-    weighty = {phrase_at(sentence, c.word) for c in line.claims if c.weight != "minor" or c.assertion == "possible"}
-    if line.rank > Rank.IMPORTANT or not weighty:
-        return shorten(sentence, [True] * len(line.readings))
-    pairs = zip(phrases(sentence), line.readings, strict=True)
-    return shorten(sentence, [phrase in weighty or reading == "unknown" for phrase, reading in pairs])
+    sentence, count = line.sentence.parse, len(line.readings)
+    named: dict[tuple[int, int], list[Claim]] = {}
+    for claim in line.claims:
+        named.setdefault(phrase_at(sentence, claim.word), []).append(claim)
+    wanted, companions = [], []
+    for phrase, reading in zip(phrases(sentence), line.readings, strict=True):
+        own = named.get(phrase, ())
+        wanted.append(reading == "unknown" or any(c.weight != "minor" or c.assertion == "possible" for c in own))
+        filler = reading == "plain" and sentence.words[phrase[1] - 1] in terms().explains
+        companions.append(all(claim.concept in terms().companions for claim in own) if own else filler)
+    if line.rank > Rank.IMPORTANT or all(claim.weight == "minor" for claim in line.claims):
+        return shorten(sentence, [True] * count, [False] * count)
+    hedged = any(claim.assertion == "possible" for claim in line.claims)
+    return shorten(sentence, wanted, [False] * count if hedged else companions)
 
 
-def _headed(line: Line, text: str) -> tuple[str, str]:
-    """The subheading, if the sentence relies on it for its side, its level or its place, and the text without it."""
+def _headed(line: Line, text: str) -> tuple[bool, str]:
+    """Whether the sentence relies on its subheading for its finding, side, level or place, and the text without it."""
     if not line.heading:
-        return "", text
+        return False, text
     prefix, sides = f"{line.heading}:", modifiers().sides
     inline = text.lower().startswith(prefix.lower())
     text = text[len(prefix) :].lstrip() if inline else text
     heading, body = parse(line.heading), parse(text)
-    organs = [] if "window" in heading.words else heading.find(places())
-    if inline:
-        needed = bool(organs or heading.find(sides)) or not body.find(places())
-    else:
-        levels = organs and any(word[-1].isdigit() for word in heading.words)
-        needed = bool(levels or (heading.find(sides) and not body.find(sides)) or (organs and not body.find(places())))
-    return prefix if needed else "", text
+    organs = [] if "window" in heading.words else [senses[0].category for _, _, senses in heading.find(places())]
+    if heading.find(sides) and (inline or not body.find(sides)):
+        return True, text
+    if not organs:
+        return inline and (not body.find(places()) or any(term for _, _, term in heading.find(conditions()))), text
+    return any(word[-1].isdigit() for word in heading.words) or not _is_placed(body, organs, inline), text
+
+
+def _is_placed(body: Parse, organs: Sequence[Category], inline: bool) -> bool:
+    """Whether a sentence tells by itself where it is, as "gallstones" does and "enlarged, with a cyst" does not."""
+    if body.words and body.words[0].endswith(("ed", "al")) and not terms().small.isdisjoint(body.words[1:2]):
+        return False
+    named = [senses for _, _, senses in body.find(places())]
+    sure = [senses[0].category for senses in named if len(senses) == 1]
+    sure += [term.category for _, _, term in body.find(conditions()) if term and term.category]
+    whole_region = organs[0].child == UNDETERMINED and organs[0].parent != "Lymphatic"
+    return any(organ in sure for organ in organs) or bool(sure if whole_region else named and not inline)

@@ -24,11 +24,10 @@ class Rank(IntEnum):
     IMPORTANT = 2
     UNKNOWN = 3
     TUBE = 4
-    TUBE_IN_PLACE = 5
-    RESOLVED = 6
-    MINOR = 7
-    NORMAL = 8
-    SILENT = 9
+    RESOLVED = 5
+    MINOR = 6
+    NORMAL = 7
+    SILENT = 8
     """States nothing, as a title or a word on technique."""
 
 
@@ -55,7 +54,7 @@ def rank_lines(document: Document, claims: Sequence[Claim]) -> list[Line]:
         own = affirmed.get(sentence.start, ())
         if sentence.section != "findings" and not own:
             continue
-        readings = read_phrases(document, sentence, [claim.word for claim in own])
+        readings = read_phrases(document, sentence, [claim.word for claim in own] if own else ())
         rank = _rank_claims(document, own) if own else Rank.SILENT
         if rank > Rank.IMPORTANT:
             rank = min(rank, _rank_words(document, sentence, readings, sentence.start in resolved))
@@ -84,7 +83,8 @@ def _rank_claims(document: Document, claims: Sequence[Claim]) -> Rank:
 
 def _is_the_point(document: Document, claim: Claim) -> bool:
     """Whether wear and tear is more than mild, and what the exam is for."""
-    marked = "moderate" in claim.words or not terms().severe.isdisjoint(claim.words)
+    words = claim.sentence.parse.words
+    marked = "moderate" in words or not terms().severe.isdisjoint(words)
     return marked and exam_of(document).regions[:1] in (("spine",), ("limb",))
 
 
@@ -93,9 +93,11 @@ def _rank_words(document: Document, sentence: Sentence, readings: Sequence[Readi
     if not known.tubes.isdisjoint(words) and ("unknown" in readings or "normal" not in readings):
         tubes = [(at, at + 1) for at, word in enumerate(words) if word in known.tubes]
         if any(verdict.assertion == "present" for verdict in document.assess(sentence, tubes)):
-            return Rank.TUBE if known.lies_well.isdisjoint(words) else Rank.TUBE_IN_PLACE
+            asked = [sentence, *document.sentences_in(("indication", "exam"))]
+            is_news = any(not known.placed.isdisjoint(other.parse.words) for other in asked)
+            return Rank.TUBE if is_news or known.lies_well.isdisjoint(words) else Rank.MINOR
     if "unknown" in readings and not resolved:
         return Rank.UNKNOWN
     if resolved:
         return Rank.RESOLVED
-    return Rank.NORMAL if "normal" in readings or "stable" in words or "unchanged" in words else Rank.SILENT
+    return Rank.NORMAL if "normal" in readings or not known.stable.isdisjoint(words) else Rank.SILENT

@@ -29,8 +29,12 @@ class Terms(Struct, frozen=True):
     diagnoses: Words
     unspecific: Words
     can_settle: Words
+    incidental: Words
     wear: Words
     acute: Words
+    chronic: Words
+    companions: Words
+    minor_beside: dict[str, Words]
     harmless: Lexicon[bool]
     enlarged: dict[str, str]
     """By the organ's phrase."""
@@ -38,17 +42,20 @@ class Terms(Struct, frozen=True):
     small: Words
     """Articles, prepositions and the like."""
     settled: Words
+    stable: Words
     slight: Words
     severe: Words
     qualifiers: Words
     explains: Words
     artifacts: Words
     lies_well: Words
+    placed: Words
     pressing: Words
     limits: Words
     pronouns: Words
     advice: Words
     tubes: Words
+    devices: Words
     normal: Words
     normal_as_predicate: Words
     expected: Words
@@ -57,14 +64,10 @@ class Terms(Struct, frozen=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     kin: str
-    signs: str
-    diagnoses: str
-    unspecific: str
-    can_settle: str
-    wear: str
-    acute: str
     harmless: str
+    concepts: dict[str, str]
     words: dict[str, str]
+    minor_beside: dict[str, str]
     enlarged: dict[str, str]
     usual: list[Usual]
 
@@ -80,17 +83,15 @@ def terms() -> Terms:
     words["ordinary"] |= (
         small | rules.sides | (rules.directions - {"high", "low"}) | rules.parts | rules.exams | words["normal"]
     )
+    words["qualifiers"] |= words["artifacts"] | words["explains"]
+    words["devices"] |= words["tubes"]
     return Terms(
-        kin,
-        frozenset(expand(file.signs)),
-        frozenset(expand(file.diagnoses)),
-        frozenset(expand(file.unspecific)),
-        frozenset(expand(file.can_settle)),
-        frozenset(expand(file.wear)),
-        frozenset(expand(file.acute)),
-        Lexicon([(file.harmless, True)]),
-        {organ: word for word, organs in file.enlarged.items() for organ in expand(organs)},
-        file.usual,
-        small,
+        kin=kin,
+        minor_beside={concept: word_set(text) for concept, text in file.minor_beside.items()},
+        harmless=Lexicon([(file.harmless, True)]),
+        enlarged={organ: word for word, organs in file.enlarged.items() for organ in expand(organs)},
+        usual=file.usual,
+        small=small,
+        **{name: frozenset(expand(text)) for name, text in file.concepts.items()},
         **words,
     )

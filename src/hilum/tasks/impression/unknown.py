@@ -31,6 +31,8 @@ def read_phrases(document: Document, sentence: Sentence, findings: Sequence[int]
     readings: list[Reading] | None = parse.memo.get(key)
     if readings is None:
         also = terms().qualifiers if findings or parse.find(terms().harmless) else frozenset()
+        if findings and any(term and term.concept in terms().wear for _, _, term in parse.find(conditions())):
+            also |= terms().severe
         readings = parse.memo[key] = [
             "finding"
             if any(first <= word < stop for word in findings)
@@ -50,14 +52,15 @@ def _read(document: Document, sentence: Sentence, first: int, stop: int, also: W
     words = parse.words
     verdicts = document.assess(sentence, [(at, at + 1) for at in range(first, stop)])
     said = [(at, verdict.status) for at, verdict in enumerate(verdicts, first)]
-    for at, status in said:
-        if status == "absent" and (words[at] in known.normal or words[at] in known.expected):
-            return "unknown"
+    denied = [words[at] for at, status in said if status == "absent"]
+    if not known.normal.isdisjoint(denied) or not known.expected.isdisjoint(denied):
+        return "unknown"
     if "absent" in words[first:stop] and "surgically" not in words and not parse.find(conditions()):
         return "unknown"  # it is a part of the body that is missing
-    if all(status == "absent" or words[at] in known.small for at, status in said) and said[-1][1] == "absent":
+    if said[-1][1] == "absent" and known.small.issuperset([words[at] for at, status in said if status != "absent"]):
         return "normal"
-    if any(_calls_normal(words, first, at) for at, _ in said):
+    praise = [at for at in range(first, stop) if words[at] in known.normal or words[at] in known.normal_as_predicate]
+    if any(_calls_normal(words, first, at) for at in praise):
         return "normal"
     lexicons: tuple[Lexicon[Any], ...] = places(), known.harmless, document.vocabulary.cues.lexicon
     explained = {at for lexicon in lexicons for low, high, _ in parse.find(lexicon) for at in range(low, high)}
@@ -78,13 +81,11 @@ def _is_ordinary(words: Sequence[str], at: int) -> bool:
 
 
 def _calls_normal(words: Sequence[str], first: int, at: int) -> bool:
-    """Whether the word is one like "normal", and not said in passing: "loss of the normal curve"."""
+    """Whether a word like "normal" is meant so, and not said in passing: "loss of the normal curve"."""
     rules, known = grammar(), terms()
     if words[at] in known.normal_as_predicate:
         said = not rules.copulas.isdisjoint(words[first:at]) or ":" in words[:at]
         return said and "there" not in words[first:at] and words[at - 1] not in rules.articles
-    if words[at] not in known.normal:
-        return False
     lead = [word for word in words[max(at - 3, first) : at] if word not in rules.articles | _OTHERWISE]
     if lead and lead[-1] in rules.locatives and not rules.articles.isdisjoint(words[max(at - 2, first) : at]):
         return not _SCALES.isdisjoint(words[at:])  # "X in the normal liver", but "in the normal range"

@@ -7,7 +7,8 @@ from hilum.terminology.anatomy import Region
 from hilum.terminology.words import word_set
 from hilum.text.document import Document
 from hilum.text.exam import Exam
-from hilum.text.sentences import Sentence
+
+_FRONT = ("exam", "technique")
 
 
 def exam_of(document: Document) -> Exam:
@@ -15,17 +16,28 @@ def exam_of(document: Document) -> Exam:
     exam: Exam | None = document.memo.get(exam_of)
     if exam is None:
         findings = [sentence for sentence in document.observed if sentence.section == "findings"]
-        exam = document.memo[exam_of] = Exam(document.report.modality, _front(document), findings)
+        exam = document.memo[exam_of] = Exam(document.report.modality, document.sentences_in(_FRONT), findings)
     return exam
 
 
-def usual_statement(document: Document) -> str:
+def is_chest_study(document: Document) -> bool:
+    """A chest study also shows the spine and the upper abdomen, and describes them."""
     exam = exam_of(document)
-    regions = exam.regions
-    if not exam.stated and "chest" in regions and "pelvis" not in regions and regions[0] in ("chest", "spine"):
-        regions = ("chest",)  # a chest study also shows the spine and the upper abdomen, and describes them
-    title = frozenset(word for sentence in _front(document) for word in sentence.parse.words)
-    return _statement(regions, exam.modality, title)
+    if exam.stated:
+        return exam.stated == ("chest",)
+    return "chest" in exam.regions and "pelvis" not in exam.regions and exam.regions[0] in ("chest", "spine")
+
+
+def usual_statement(document: Document) -> str:
+    """A radiologist who writes "no acute bony findings" gets "findings" here too, in place of "abnormality"."""
+    exam = exam_of(document)
+    regions: tuple[Region, ...] = ("chest",) if is_chest_study(document) else exam.regions
+    title = frozenset([word for sentence in document.sentences_in(_FRONT) for word in sentence.parse.words])
+    statement = _statement(regions, exam.modality, title)
+    said = [s.parse.words for s in document.observed if "finding" in s.parse.words and s.section == "findings"]
+    if any("no" in words[: words.index("finding")] for words in said):
+        return statement.replace("abnormality", "findings")
+    return statement
 
 
 @lru_cache(maxsize=256)
@@ -39,7 +51,3 @@ def _statement(regions: tuple[Region, ...], modality: str | None, title: Words) 
         )
 
     return next(filter(fits, terms().usual)).text
-
-
-def _front(document: Document) -> list[Sentence]:
-    return [sentence for sentence in document.sentences if sentence.section in ("exam", "technique")]
