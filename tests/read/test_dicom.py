@@ -54,3 +54,10 @@ def test_deep_nesting_is_refused(tmp_path):
 def test_an_image_is_not_a_report(tmp_path):
     write_structured_report(tmp_path / "a.dcm", "A1", [])
     assert next(read(tmp_path / "a.dcm")).error.code == "no_text"
+
+
+def test_a_coded_finding_keeps_its_presence_beside_it(tmp_path):
+    absent = sr_item("CODE", "Presence", relationship="HAS CONCEPT MOD", ConceptCodeSequence=[sr_code("Absent")])
+    finding = sr_item("CODE", "Finding", [absent], ConceptCodeSequence=[sr_code("Pneumothorax")])
+    write_structured_report(tmp_path / "a.dcm", "A1", [finding])
+    assert [report.text for report in read(tmp_path / "a.dcm")] == ["Pneumothorax: Absent"]

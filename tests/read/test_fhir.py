@@ -77,3 +77,15 @@ def test_a_file_without_reports_says_so(content, reports):
 def test_a_broken_line_fails_alone(outcomes):
     lines = '{"resourceType": "Diag\n' + json.dumps(resource(conclusion="Normal."))
     assert outcomes("a.ndjson", lines) == [("a:1", "<malformed>"), ("r1", "Normal.")]
+
+
+@pytest.mark.parametrize(
+    "second, text",
+    [
+        (form("Pneumothorax.") | {"title": "Addendum"}, "Lungs clear.\nADDENDUM: Pneumothorax."),
+        (form("Lungs\r\nclear."), "Lungs clear."),
+        (form("Poumons clairs.") | {"language": "fr"}, "Lungs clear."),
+    ],
+)
+def test_forms_of_one_type_are_parts_unless_they_say_the_same(second, text, outcomes):
+    assert outcomes("a.json", json.dumps(resource(presentedForm=[form("Lungs clear."), second]))) == [("r1", text)]

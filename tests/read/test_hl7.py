@@ -3,6 +3,8 @@ import base64
 import pytest
 from carriers import hl7_message
 
+from hilum.io.read import read
+
 HEADER = "MSH|^~\\&|RIS||||20240131||ORU^R01|M1|P|2.5\rPID|1||P1^^^H\rOBR|1||A1|71046^XR CHEST|||202401310900\r"
 
 
@@ -41,6 +43,7 @@ def obx(text, status="F", number=1, code="GDT", sub_id="", kind="TX"):
         (obx("Edema.", "W"), "<withdrawn>"),
         (obx("Edema.") + obx("Edema.", "D", 2), "<withdrawn>"),
         ("", "<no_text>"),
+        (obx("{\\E\\rtf1 No\\E\\par edema.}", kind="FT"), "<no_text>"),
     ],
 )
 def test_the_text_of_an_order(segments, text, outcomes):
@@ -82,11 +85,50 @@ def test_a_broken_message_fails_alone(broken, reports):
     assert "a.hl7, message 2 (line 5)" in failed.error.message
 
 
-def test_a_message_that_is_cut_short_is_pointed_out(reports):
-    (report,) = reports("a.hl7", HEADER + obx("One.") + "OBX|2|TX|GDT||There is no")
+def test_a_message_that_is_cut_short_fails(outcomes):
+    assert outcomes("a.hl7", HEADER + obx("One.") + "OBX|2|TX|GDT||There is no") == [("A1", "<malformed>")]
+
+
+def test_a_last_segment_that_ends_without_its_status_is_pointed_out(reports):
+    (report,) = reports("a.hl7", HEADER + obx("One.") + "OBX|2|TX|GDT||There is no\r")
     assert "cut short" in report.warnings[0]
 
 
 def test_stray_text_between_segments_is_pointed_out(reports):
     (report,) = reports("a.hl7", HEADER + obx("One.") + "a line that lost its OBX\r" + obx("Two.", number=2))
     assert report.text == "One.\nTwo." and "outside" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "status, later, earlier",
+    [
+        ("F", HEADER + obx("No edema.", "C"), "<superseded>"),
+        ("C", HEADER + obx("No edema.", "C"), "<superseded>"),
+        ("P", HEADER + obx("No edema."), "<superseded>"),
+        ("F", HEADER + obx("Edema.", "W"), "<withdrawn>"),
+        ("F", "MSH|^~\\&|||||||ORU^R01|M2\rOBR|1||A1" + "|" * 22 + "X\r", "<withdrawn>"),
+        ("F", HEADER + obx("No edema."), "Edema."),
+        ("F", HEADER + obx("No edema.", "P"), "Edema."),
+        ("F", HEADER.replace("P1^", "P2^") + obx("No edema.", "C"), "Edema."),
+        ("F", HEADER.replace("XR CHEST", "CT HEAD") + obx("No edema.", "C"), "Edema."),
+        ("F", HEADER + obx("^AP^PDF^Base64^JVBERi0=", "C", kind="ED"), "Edema."),
+    ],
+)
+def test_what_a_later_message_does_to_an_order(status, later, earlier, outcomes):
+    content = HEADER + obx("Edema.", status) + hl7_message("A2", "Clear.") + later
+    assert outcomes("a.hl7", content)[:2] == [("A1", earlier), ("A2", "Clear.")]
+
+
+@pytest.mark.parametrize("part", [obx("Addendum: rib fracture.", "C"), obx("Rib fracture.", "C", number=7)])
+def test_a_later_part_does_not_replace_the_report(part, reports):
+    first, second = reports("a.hl7", HEADER + obx("Edema.") + HEADER + part)
+    assert (first.error, second.metadata["status"]) == (None, "amendment")
+    assert "later message" in first.warnings[0]
+
+
+def test_a_deletion_reaches_back_into_other_files_and_not_forward(saved):
+    saved("feed/1.hl7", HEADER + obx("Edema."))
+    saved("feed/2.txt", "Clear.")
+    saved("feed/3.hl7", HEADER + obx("", "D"))
+    found = read(saved("feed/4.hl7", HEADER + obx("Mass.")).parent)
+    assert [report.error and report.error.code for report in found] == ["withdrawn", None, "withdrawn", None]

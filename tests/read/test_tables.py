@@ -196,3 +196,55 @@ def test_two_sheets_of_reports_need_a_choice(tmp_path):
     with pytest.raises(HilumError, match="no sheet 'PET'"):
         read(path, sheet="PET")
     assert [next(read(path, sheet=sheet)).text for sheet in ("mri", 1)] == ["Normal.", "Clear."]
+
+
+@pytest.mark.parametrize("margin", [0, 27])
+def test_a_workbook_gives_the_zeros_that_its_cells_show(tmp_path, margin):
+    workbook = openpyxl.Workbook()
+    sheet = workbook.create_sheet("Reports")
+    for row in ([], ["Accession", "MRN", "Age", "Report"], [123, 45, 7, "Heart is large."]):
+        sheet.append([None] * margin + row)
+    sheet.cell(3, margin + 1).number_format = "00000000"
+    sheet.cell(3, margin + 2).number_format = "0000"
+    workbook.save(tmp_path / "a.xlsx")
+    (report,) = read(tmp_path / "a.xlsx")
+    assert (report.id, report.patient_id, report.metadata["Age"]) == ("00000123", "0045", 7)
+
+
+@pytest.mark.parametrize(
+    "rows, found",
+    [
+        ("5,1,There is no\n5,2,edema.\n6,1,Mass.\n", [("5", "There is no\nedema."), ("6", "Mass.")]),
+        ("5,2,edema.\n5,1,There is no\n5,3,\n", [("5", "There is no\nedema.\n")]),
+        ("5,1,No\n5,2,edema.\n6,2,mass.\n", [("5", "No\nedema."), ("6", "<malformed>")]),
+        ("5,1,No\n5,2,edema.\n5,1,Mass.\n", [("5", "<malformed>")]),
+        ("5,1,Edema.\n6,2,Mass.\n6,3,Clear.\n", [("5", "Edema."), ("6", "Mass."), ("6", "Clear.")]),
+    ],
+)
+def test_a_row_for_each_line_of_a_report(rows, found, outcomes):
+    assert outcomes("a.csv", "ORDER_PROC_ID,LINE,NARRATIVE\n" + rows) == found
+
+
+def test_rows_of_lines_need_an_id(outcomes):
+    table = "key,line,text\n5,1,There is no\n5,2,edema.\n6,1,Mass.\n"
+    with pytest.raises(HilumError, match="--id-column"):
+        outcomes("a.csv", table)
+    assert outcomes("a.csv", table, id_column="key") == [("5", "There is no\nedema."), ("6", "Mass.")]
+
+
+@pytest.mark.parametrize(
+    "table, options, text",
+    [
+        ("report,addendum\nLungs clear.,Pneumothorax.\n", {}, "Lungs clear.\nADDENDUM: Pneumothorax."),
+        ("report,impression\nLungs clear.,Rib fracture.\n", {}, "Lungs clear.\nIMPRESSION: Rib fracture."),
+        ("report,impression\nLungs clear. RIB  FRACTURE.,Rib fracture.\n", {}, "Lungs clear. RIB  FRACTURE."),
+        ("report,addendum\nLungs clear.,No\n", {}, "Lungs clear."),
+        ("report,impression\nLungs clear.,Rib fracture.\n", {"text_column": "report"}, "Lungs clear."),
+    ],
+)
+def test_what_a_report_column_lacks_comes_from_beside_it(table, options, text, outcomes):
+    assert outcomes("a.csv", table, **options) == [("1", text)]
+
+
+def test_rtf_in_a_cell_is_not_taken_for_text(outcomes):
+    assert outcomes("a.csv", "id,text\n1,{\\rtf1 No\\par edema.}\n") == [("1", "<no_text>")]

@@ -1,12 +1,11 @@
 """Finding repeated ids without holding every id in memory."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from hilum.errors import HilumError
 from hilum.execute.job import EXAMPLES, Batch
+from hilum.io.temporary import temporary_database
 from hilum.pipeline import batches
 from hilum.records import Report
 
@@ -19,10 +18,7 @@ class Ids:
         self.examples: list[str] = []
 
     def numbered(self, reports: Iterable[Report]) -> Iterator[Batch]:
-        # A database with no name is a private temporary file, of which SQLite keeps 2 MB in memory.
-        seen = sqlite3.connect("", check_same_thread=False)
-        try:
-            seen.execute("PRAGMA journal_mode = OFF")
+        with temporary_database("keep track of ids") as seen:
             seen.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, row INTEGER) WITHOUT ROWID")
             first_row = 1
             for batch in batches(reports):
@@ -34,10 +30,6 @@ class Ids:
                             batch[row - first_row] = self._warned(batch[row - first_row], earliest)
                 yield Batch(first_row, batch)
                 first_row += len(batch)
-        except sqlite3.OperationalError as error:
-            raise HilumError(f"Cannot keep track of ids in the temporary folder: {error}.") from error
-        finally:
-            seen.close()
 
     def _warned(self, report: Report, earliest: int) -> Report:
         self.repeats += 1

@@ -20,12 +20,13 @@ TEXT_NAMES = frozenset(
 # In order of preference.
 FIELD_NAMES = {
     "id": """id reportid noteid accession accessionnumber accessionno accessionnum accessionid accno studyid examid uid
-        studyinstanceuid studyuid documentid docid recordid caseid""".split(),  # noqa: SIM905
+        studyinstanceuid studyuid documentid docid recordid caseid accnum acc orderprocid orderid""".split(),  # noqa: SIM905
     "image": ["image", "imagepath", "imagefile", "images", "imagepaths", "pathtoimage", "dicompath"],
-    "patient_id": ["patientid", "subjectid", "mrn"],
+    "patient_id": ["patientid", "subjectid", "mrn", "patientmrn", "patmrnid", "patid"],
     "date": ["date", "studydate", "examdate", "reportdate"],
     "modality": ["modality"],
 }
+LINE_NAMES = ("line", "linenumber", "linenum", "lineno", "noteline")
 _TEXT_WORD = re.compile("text|report|note|dictat|narrative")
 _SENTENCE = re.compile(r"[^\W\d]{2}[.!?](?:\s|$)")
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{2}")
@@ -43,6 +44,11 @@ def is_prose(cell: object) -> bool:
         return False
     words = len(_WORD.findall(cell, 0, 300))
     return words >= 7 or (words >= 2 and _SENTENCE.search(cell, 0, 300) is not None)
+
+
+def is_sentence(cell: object) -> bool:
+    """Whether a cell is prose, or as little of it as "Cardiomegaly.", and not a flag or a code."""
+    return isinstance(cell, str) and (is_prose(cell) or _SENTENCE.search(cell, 0, 300) is not None)
 
 
 def prose_columns(width: int, sample: Sequence[Row]) -> list[int]:

@@ -18,6 +18,7 @@ Part = tuple[str | None, str]
 
 # Items that describe the document, such as its language and its author, and not the patient.
 _CONTEXT = ("HAS OBS CONTEXT", "HAS ACQ CONTEXT", "HAS CONCEPT MOD")
+_PRESENCE = re.compile("presence|finding context|negation", re.IGNORECASE)
 _MERE_TEXT = re.compile("report|text|note|comment|description|summary", re.IGNORECASE)
 
 
@@ -89,9 +90,18 @@ def _parts(parent: Any, header: str | None, depth: int) -> Iterator[Part]:
         named = header_for(name)
         # DICOM calls most text a "Finding", even under the heading "Impressions".
         section = header if not named or (header and name.lower() == "finding") else named
+        if _is_answer(item, parent):
+            continue
         if value := _value(item, name):
-            yield section, value
+            answers = (_value(inner, "") for inner in item.get("ContentSequence", ()) if _is_answer(inner, item))
+            yield section, ": ".join([value, *answers])
         yield from _parts(item, section, depth + 1)
+
+
+def _is_answer(item: Any, parent: Any) -> bool:
+    """Whether an item says if the coded finding above it is there, and so belongs on that finding's line."""
+    is_coded = parent.get("ValueType") == item.get("ValueType") == "CODE"
+    return is_coded and _PRESENCE.search(_meaning(item, "ConceptNameCodeSequence")) is not None
 
 
 def _value(item: Any, name: str) -> str:

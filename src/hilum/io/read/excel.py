@@ -44,13 +44,16 @@ def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
     """The sheet that the user named, or else the one that holds reports."""
     import python_calamine
 
+    from hilum.io.read.excel_zeros import padded_cells
+
     file.seek(0)
     try:
         workbook = python_calamine.CalamineWorkbook.from_filelike(file)
     except python_calamine.CalamineError:
         raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
     name, sheet = _report_sheet({name: _load(workbook, name) for name in _sheet_names(workbook, source)}, source)
-    yield from read_grid(_rows(sheet), structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
+    rows = _rows(sheet, padded_cells(file, name))
+    yield from read_grid(rows, structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
 
 
 def _sheet_names(workbook: Any, source: Source) -> Sequence[str]:
@@ -84,7 +87,9 @@ def _report_sheet(sheets: dict[str, Any], source: Source) -> tuple[str, Any]:
 
 def _likelihood(sheet: Any, source: Source) -> int:
     """3 for a sheet whose header names the report, 2 for one with prose, 1 for one with anything, else 0."""
-    rows = list(islice((row for _, row in _rows(sheet) if isinstance(row, list) and not is_blank(row)), SAMPLE_ROWS))
+    rows = list(
+        islice((row for _, row in _rows(sheet, {}) if isinstance(row, list) and not is_blank(row)), SAMPLE_ROWS)
+    )
     if not rows:
         return 0
     if (found := find_header(rows, source.options)) is not None:
@@ -97,14 +102,17 @@ def _likelihood(sheet: Any, source: Source) -> int:
     return 2 if prose_columns(len(rows[0]), rows) else 1
 
 
-def _rows(sheet: Any) -> Iterator[PlacedRow]:
+def _rows(sheet: Any, digits: dict[tuple[int, int], int]) -> Iterator[PlacedRow]:
     if sheet.height:
         for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
-            yield number, [_cell(cell) for cell in row]
+            columns = enumerate(row, sheet.end[1] + 1 - len(row))
+            yield number, [_cell(cell, digits.get((number, column))) for column, cell in columns]
 
 
-def _cell(cell: object) -> object:
+def _cell(cell: object, digits: int | None) -> object:
     """A cell as the sheet shows it. Excel has one kind of number, so a whole one is an integer while it is exact."""
     if type(cell).__name__ == "CellError":
         return getattr(cell, "value", "")
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        cell = int(cell)
+    return f"{cell:0{digits}}" if digits and type(cell) is int else cell

@@ -7,8 +7,8 @@ from typing import Any
 
 from hilum.io.read.attachments import TEXT_TYPES, attachment_text
 from hilum.io.read.json_values import PlacedValue
-from hilum.io.read.limits import Unreadable, check_size
-from hilum.io.read.sections import header_for, join_sections
+from hilum.io.read.limits import Unreadable, check_size, check_text
+from hilum.io.read.sections import header_for, join_parts
 from hilum.io.read.source import Source
 from hilum.records import Report
 
@@ -106,7 +106,7 @@ def _report(resource: Resource, id: str, linked: dict[str, Resource]) -> Report:
     if status in _WITHDRAWN:
         raise Unreadable("withdrawn", f"the report's status is {status}")
     text, warnings = _text(resource, linked)
-    check_size(text)
+    check_text(text)
     if status in _UNFINISHED:
         warnings.append(f"The report is not final: its status is {status}.")
     patient = resource.get("subject", {}).get("reference")
@@ -144,24 +144,30 @@ def _text(resource: Resource, linked: dict[str, Resource]) -> tuple[str, list[st
     if any(text for _, text in parts):
         if all(conclusion not in text for _, text in parts):
             parts.append(("IMPRESSION", conclusion))
-        return parts[0][1] if len(parts) == 1 else join_sections(parts), warnings
+        return join_parts(parts), warnings
     if narrative := _narrative(resource, conclusion):
         return narrative, warnings
     if conclusion.strip():
         return conclusion, warnings
     if forms:
         raise Unreadable("no_text", "the report is only linked, or is attached in a form other than text or HTML")
+    if None in results:
+        raise Unreadable("no_text", "its Observations are not near it in this file. Export them with it, in a Bundle")
     raise Unreadable("no_text", "the resource has no presentedForm, result or conclusion with text")
 
 
 def _presented(forms: list[Resource]) -> str | None:
-    """One of the renderings, which are all the same report."""
+    """One of the renderings. Different texts of one type and language are its parts, such as an addendum."""
     for media_type in TEXT_TYPES:
-        for form in forms:
-            if form.get("data") and _media_type(form) == media_type:
+        alike = [form for form in forms if form.get("data") and _media_type(form) == media_type]
+        parts: dict[str, tuple[str | None, str]] = {}
+        for form in alike:
+            if form.get("language") == alike[0].get("language"):
                 charset = _CHARSET.search(form.get("contentType", ""))
-                if (text := attachment_text(form["data"], media_type, charset and charset[1])).strip():
-                    return text
+                text = attachment_text(form["data"], media_type, charset and charset[1])
+                parts.setdefault("".join(text.split()), (header_for(form.get("title", "")), text))
+        if written := [part for key, part in parts.items() if key]:
+            return join_parts(written)
     return None
 
 

@@ -9,6 +9,7 @@ from hilum.io.read.columns import SAMPLE_ROWS, Row
 from hilum.io.read.images import with_images
 from hilum.io.read.json_records import read_records
 from hilum.io.read.layout import Layout
+from hilum.io.read.line_rows import with_lines_joined
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import Source
 from hilum.records import Report
@@ -50,8 +51,8 @@ def read_rows(names: Sequence[str], rows: Iterator[Row], source: Source) -> Iter
     """One report for every row, even a blank one, so that results line up with the frame that they came from."""
     sample = list(islice(rows, SAMPLE_ROWS))
     layout = Layout.of_table(names, sample, source)
-    for number, row in enumerate(chain(sample, rows), 1):
-        yield layout.report(row, number, "row", number)
+    reports = (layout.report(row, number, "row", number) for number, row in enumerate(chain(sample, rows), 1))
+    yield from with_lines_joined(reports, layout)
 
 
 def arrow_rows(batches: Iterable[Any]) -> Iterator[Row]:

@@ -9,6 +9,7 @@ from msgspec import structs
 from hilum.io.read.columns import SAMPLE_ROWS, Row, find_column, is_known, is_prose, prose_columns
 from hilum.io.read.layout import Layout
 from hilum.io.read.limits import Unreadable
+from hilum.io.read.line_rows import with_lines_joined
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import Source
 from hilum.io.read.values import as_text
@@ -41,14 +42,18 @@ def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[
 
     # Files that were joined end to end repeat their header.
     body = ((place, row) for place, row in chain(head, rows) if row != header)
+    yield from with_lines_joined(_reports(body, layout, len(names), list(unnamed.values()), unit), layout)
+
+
+def _reports(body: Iterator[PlacedRow], layout: Layout, width: int, unnamed: list[str], unit: str) -> Iterator[Report]:
     for number, (place, row) in enumerate(body, 1):
-        if not isinstance(row, Unreadable) and len(row) != len(names):
-            row = _fitted(row, len(names), layout)
+        if not isinstance(row, Unreadable) and len(row) != width:
+            row = _fitted(row, width, layout)
         if isinstance(row, Unreadable):
             yield layout.failed(row, number, unit, place)
             continue
         report = layout.report(row, number, unit, place)
-        yield _without_blanks(report, list(unnamed.values())) if unnamed else report
+        yield _without_blanks(report, unnamed) if unnamed else report
 
 
 def is_blank(row: Row) -> bool:

@@ -9,9 +9,10 @@ from msgspec import Struct, structs
 
 from hilum.io.read.attachments import attachment_text
 from hilum.io.read.hl7_corrections import DELETED, Line, current
-from hilum.io.read.hl7_syntax import Segment, Syntax, messages, parse
-from hilum.io.read.limits import Unreadable, check_size
-from hilum.io.read.sections import header_for, join_sections
+from hilum.io.read.hl7_syntax import FRAMING, Segment, Syntax, messages, parse
+from hilum.io.read.hl7_versions import UNFINISHED, Version
+from hilum.io.read.limits import Unreadable, check_text
+from hilum.io.read.sections import header_for, join_parts
 from hilum.io.read.source import Source
 from hilum.io.read.values import iso_date
 from hilum.records import Report
@@ -19,6 +20,8 @@ from hilum.records import Report
 _TEXT_TYPES = ("TX", "FT", "ST", "")
 _BLANK_FIELDS = [""] * 11
 _STATUS = {"F": "final", "C": "corrected", "P": "preliminary", "R": "preliminary", "A": "partial", "S": "partial"}
+_ADDENDUM = re.compile(r"\W*addend", re.IGNORECASE)
+_MAIN_HEADER = re.compile(r"\b(?:findings|impressions?|conclusions?)[ \t]*[:\r\n]", re.IGNORECASE)
 
 
 class _Order(Struct):
@@ -46,10 +49,15 @@ def read_hl7(chunks: Iterable[str], source: Source) -> Iterator[Report]:
             number += 1
             fallback = f"{control_id}-{index}" if control_id and len(orders) > 1 else control_id
             id = _order_number(syntax, order) or fallback or source.numbered(number, among_ids=True)
+            known = _described(syntax, order, id, control_id)
             try:
-                yield _report(syntax, order, id, control_id)
+                if order is orders[-1] and _is_cut(str(message), segments):
+                    raise Unreadable("malformed", "the message is cut short inside its last OBX segment")
+                yield _report(syntax, order, known)
             except Unreadable as problem:
-                yield source.failed(problem, position, id)
+                status = {"status": "withdrawn"} if problem.code == "withdrawn" else {}
+                error = source.failed(problem, position).error
+                yield structs.replace(known, metadata=status | known.metadata, error=error)
     if not count:
         raise Unreadable("empty", "the file holds no message")
 
@@ -86,9 +94,22 @@ def _order_number(syntax: Syntax, order: _Order) -> str:
     return syntax.part(request, 3) or syntax.part(common, 3) or syntax.part(request, 2) or syntax.part(common, 2)
 
 
-def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
+def _described(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
+    """All that is known of an order before its results are read."""
     request = order.request
-    if (code := syntax.part(request, 25)) in ("X", *DELETED):
+    metadata = {"exam": syntax.part(request, 4, 2) or syntax.part(request, 4), "message_id": control_id}
+    return (Version if _order_number(syntax, order) else Report)(
+        id,
+        "",
+        patient_id=syntax.part(order.patient, 3) or syntax.part(order.patient, 2) or None,
+        date=iso_date(syntax.part(request, 7) or syntax.part(request, 22)),
+        modality=None if (service := syntax.part(request, 24)) in ("", "RAD") else service,
+        metadata={name: value for name, value in metadata.items() if value},
+    )
+
+
+def _report(syntax: Syntax, order: _Order, known: Report) -> Report:
+    if (code := syntax.part(order.request, 25)) in ("X", *DELETED):
         raise Unreadable("withdrawn", "the order was cancelled or its result deleted")
     lines, values = _lines(syntax, order.results)
     if not lines:
@@ -96,24 +117,27 @@ def _report(syntax: Syntax, order: _Order, id: str, control_id: str) -> Report:
     if not (standing := current(lines)):
         raise Unreadable("withdrawn", "the result was deleted or marked as wrong")
     text = _text(standing)
-    check_size(text)
+    check_text(text)
     status = _STATUS.get(code) or _STATUS.get("C" if any(line.status == "C" for line in lines) else standing[0].status)
+    if _is_amendment(status, lines, text):
+        status = "amendment"
     warnings = _damage(order)
     if len(standing) < len(lines):
         warnings.append(f"{len(lines) - len(standing)} OBX segment(s) were left out as corrected, deleted or wrong.")
-    if status in ("preliminary", "partial"):
+    if status in UNFINISHED:
         warnings.append(f"The report is not final: its status is {status}.")
-    exam = syntax.part(request, 4, 2) or syntax.part(request, 4)
-    metadata = {"status": status, "exam": exam, "message_id": control_id, "observations": values}
-    return Report(
-        id,
-        text,
-        patient_id=syntax.part(order.patient, 3) or syntax.part(order.patient, 2) or None,
-        date=iso_date(syntax.part(request, 7) or syntax.part(request, 22)),
-        modality=None if (service := syntax.part(request, 24)) in ("", "RAD") else service,
-        metadata={name: value for name, value in metadata.items() if value},
-        warnings=warnings or (),
-    )
+    metadata = {"status": status, **known.metadata, "observations": values}
+    metadata = {name: value for name, value in metadata.items() if value}
+    return structs.replace(known, text=text, metadata=metadata, warnings=warnings or ())
+
+
+def _is_amendment(status: str | None, lines: Sequence[Line], text: str) -> bool:
+    """Whether an order has only an addendum, or only the lines that changed, and so cannot replace the report."""
+    if _MAIN_HEADER.search(text):
+        return False
+    if _ADDENDUM.match(text) or all(_header(line.code) == "ADDENDUM" for line in lines):
+        return True
+    return status == "corrected" and all(line.number not in ("", "0", "1") for line in lines)
 
 
 def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[Line], dict[str, str]]:
@@ -145,6 +169,13 @@ def _lines(syntax: Syntax, results: Sequence[Segment]) -> tuple[list[Line], dict
     return lines or notes, values
 
 
+def _is_cut(message: str, segments: Sequence[Segment]) -> bool:
+    """Whether a message stops in the text of an OBX, short of the status and the line ending that the others have."""
+    first = next((segment for segment in segments if segment[0] == "OBX"), [])
+    last = segments[-1]
+    return last[0] == "OBX" and len(last) <= 6 < len(first) and message[-1] not in "\r\n" + FRAMING
+
+
 def _damage(order: _Order) -> list[str]:
     """Warnings for what shows that text has gone missing."""
     observations = [segment for segment in order.results if segment[0] == "OBX"]
@@ -172,8 +203,7 @@ def _attachment(syntax: Syntax, segment: Segment) -> Line | None:
 def _text(lines: Sequence[Line]) -> str:
     """The lines as written. Where OBX-3 alone tells the sections apart, each gets its header."""
     sections = groupby(lines, lambda line: _header(line.code))
-    parts = [(header, "\n".join(line.text for line in section)) for header, section in sections]
-    return parts[0][1] if len(parts) == 1 else join_sections(parts)
+    return join_parts([(header, "\n".join(line.text for line in section)) for header, section in sections])
 
 
 @lru_cache(256)

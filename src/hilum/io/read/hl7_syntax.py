@@ -13,8 +13,8 @@ from hilum.io.read.limits import MAX_RECORD_CHARACTERS, Unreadable, record_too_l
 Segment = list[str]
 """Fields by their HL7 number, after the segment's name. In MSH alone, field n is at n - 1."""
 
-_FRAMING = "\x0b\x1c\x1a\ufeff"
-_MESSAGE_START = re.compile(rf"[{_FRAMING} ]*(MSH|FHS|BHS|BTS|FTS)(?:[^\w\s]|\s*$)")
+FRAMING = "\x0b\x1c\x1a\ufeff"
+_MESSAGE_START = re.compile(rf"[{FRAMING} ]*(MSH|FHS|BHS|BTS|FTS)(?:[^\w\s]|\s*$)")
 _LINE_BREAK = re.compile(r"\.(?:br|ce|sp ?\d*)")
 _FORMATTING = re.compile(r"[HN]|\.(?:fi|nf|(?:in|ti) ?[-+]?\d*)")
 
@@ -32,7 +32,7 @@ def messages(chunks: Iterable[str]) -> Iterator[tuple[int, str | None]]:
                 continue
             line = line[start.start(1) :]
         if not size:
-            if line is not None and not line.strip().strip(_FRAMING):
+            if line is not None and not line.strip().strip(FRAMING):
                 continue
             first = number
         size += MAX_RECORD_CHARACTERS + 1 if line is None else len(line)
@@ -54,7 +54,7 @@ class Syntax:
         self._segment_end = re.compile(rf"[\r\n][ \t]*+(?=[A-Z][A-Z0-9]{{2}}{re.escape(self.field)})")
 
     def segments(self, message: str) -> list[Segment]:
-        return [segment.rstrip("\r\n" + _FRAMING).split(self.field) for segment in self._segment_end.split(message)]
+        return [segment.rstrip("\r\n" + FRAMING).split(self.field) for segment in self._segment_end.split(message)]
 
     def text(self, field: str) -> str:
         """A field of free text, whole. Each repetition is a line."""

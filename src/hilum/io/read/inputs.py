@@ -16,6 +16,7 @@ from hilum.io.read import mimic
 from hilum.io.read.decode import CHUNK_BYTES
 from hilum.io.read.folders import walk
 from hilum.io.read.formats import read_file, read_member
+from hilum.io.read.hl7_versions import with_later_changes
 from hilum.io.read.images import IMAGE_SUFFIXES, with_images
 from hilum.io.read.limits import Unreadable
 from hilum.io.read.options import ReadOptions
@@ -42,7 +43,7 @@ def read_sources(sources: Iterable[str | PathLike[str]], options: ReadOptions) -
         first = list(islice(reports, 1))
         # A later file is opened again in its turn, so that thousands can be named. A pipe can be read only once.
         readers.append(start() if readers and _can_reopen(path) else chain(first, reports))
-    return with_images(chain.from_iterable(readers), options)
+    return with_images(with_later_changes(chain.from_iterable(readers)), options)
 
 
 def _check(path: str) -> None:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hilum.io.read.columns import Row, field_column, named_column, text_columns
+from hilum.io.read.columns import LINE_NAMES, Row, field_column, is_sentence, named_column, text_columns
 from hilum.io.read.decode import decode
 from hilum.io.read.images import best_image
-from hilum.io.read.limits import Unreadable, check_size
-from hilum.io.read.sections import header_for, join_sections
+from hilum.io.read.limits import Unreadable, check_text
+from hilum.io.read.sections import header_for, join_sections, reading_order
 from hilum.io.read.source import Source
 from hilum.io.read.text import squeeze_name
 from hilum.io.read.values import as_text, plain
@@ -16,6 +16,7 @@ from hilum.records import Report
 
 _PLAIN_ID = re.compile(r"(?=\D*\d)[\w.:/-]{1,64}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|VALUE!|REF!|DIV/0!|NUM!|NULL!|SPILL!)")
+_CLOSING = ("IMPRESSION", "ADDENDUM")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -36,6 +37,11 @@ class Layout:
             for index, name in enumerate(_distinct(names))
             if index not in (*text, self.id_column, self._image) and squeeze_name(name) != fields.get(index)
         ]
+        self.line_name = next((name for name, _ in self._metadata if squeeze_name(name) in LINE_NAMES), None)
+        # A column that the user named, or that is called "text", is the whole report.
+        is_whole = source.options.text_columns or any(squeeze_name(names[index]) == "text" for index in text)
+        beside = sorted(self._metadata, key=lambda column: reading_order(column[0]))
+        self._closing = [(header_for(n), index) for n, index in beside if not is_whole and header_for(n) in _CLOSING]
 
     @classmethod
     def of_table(cls, names: Sequence[str], sample: Sequence[Row], source: Source) -> "Layout":
@@ -52,7 +58,9 @@ class Layout:
         id, warnings = self._id(row, number)
         try:
             text = self._report_text(row)
-            check_size(text)
+            if self._closing:
+                text = self._completed(text, row)
+            check_text(text)
             metadata = {name: cell if type(cell := row[i]) is str else plain(cell) for name, i in self._metadata}
         except Unreadable as problem:
             return self.source.failed(problem, f"{unit} {position}", id)
@@ -82,6 +90,13 @@ class Layout:
         if len(self._text) == 1:
             return self._cell_text(row[self._text[0][1]])
         return join_sections((header, self._cell_text(row[index])) for header, index in self._text)
+
+    def _completed(self, text: str, row: Row) -> str:
+        """The report with the impression and addendum from their own columns, unless it has them already."""
+        squeezed = squeeze_name(text)
+        parts = [(header, row[index]) for header, index in self._closing if is_sentence(row[index])]
+        missing = [(header, part) for header, part in parts if squeeze_name(part) not in squeezed]
+        return join_sections([(None, text), *missing]) if missing else text
 
     def _cell_text(self, cell: object) -> str:
         if isinstance(cell, str):

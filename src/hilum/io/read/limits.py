@@ -49,3 +49,10 @@ def check_size(text: str) -> None:
     """Refuse a report that is over the limit, so that it travels no further."""
     if is_too_large(text):
         raise report_too_large()
+
+
+def check_text(text: str) -> None:
+    """Refuse a field that is too large, or that holds RTF, whose markup would be read as the report's words."""
+    check_size(text)
+    if text.startswith("{\\rtf"):
+        raise Unreadable("no_text", "the report is RTF, and not plain text")

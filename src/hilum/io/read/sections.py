@@ -1,7 +1,7 @@
 """Reports that arrive in parts: one column, segment or element for each section."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from hilum.io.read.text import squeeze_name
 
@@ -50,6 +50,11 @@ def join_sections(parts: Iterable[tuple[str | None, str]]) -> str:
         joined.append(text)
         previous = header
     return "\n".join(joined)
+
+
+def join_parts(parts: Sequence[tuple[str | None, str]]) -> str:
+    """As `join_sections`, but a lone part is the report as it was written."""
+    return parts[0][1] if len(parts) == 1 else join_sections(parts)
 
 
 def _written_headers(text: str, before: list[str]) -> tuple[str | None, str | None]:
