@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from hilum.cli.evaluate import evaluate
 from hilum.errors import HilumError
+from hilum.evaluation import Trial
 
 GOLD = [
     {"id": "a", "text": "Small left pneumothorax.", "labels": {"Pneumothorax": "present"}},
@@ -43,7 +44,7 @@ def test_saved_predictions_are_matched_by_id_and_compared_with_the_rules(run):
 
 
 def test_reports_with_no_other_gold_are_scored_on_their_own_impression(run):
-    gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: 1. Small left pneumothorax."}]
+    gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: Small left pneumothorax."}]
     assert "Headline: overlap ROUGE-2 score 100.0" in run("", gold=gold).stdout
 
 
@@ -76,3 +77,15 @@ def test_a_failed_report_gives_status_1(run):
 def test_refusals(run, arguments, saved, cause):
     with pytest.raises(HilumError, match=cause):
         run(arguments, saved=saved)
+
+
+def test_a_table_is_gold_for_the_classes_that_have_a_column(tmp_path):
+    path = tmp_path / "gold.csv"
+    path.write_text("id,text,Edema,Fracture\na,Edema. Cardiomegaly.,1.0,\nb,No fracture.,-1,absent\n")
+    trial = Trial(path)
+    assert list(trial.tasks) == ["labels"]
+    assert [gold.labels for gold in trial.gold] == [{"Edema": "present"}, {"Edema": "possible", "Fracture": "absent"}]
+    assert trial.gold[0].metadata["judged_classes"] == ["Edema", "Fracture"]
+    path.write_text("id,text,Edema\na,Edema.,2\n")
+    with pytest.raises(HilumError, match="record 'a': Edema must be"):
+        Trial(path)

@@ -10,9 +10,9 @@ import msgspec
 
 from hilum.io.write.base import Layout
 from hilum.io.write.tables import Row, Tables, decode_batch, spool_lines, table_path
-from hilum.records import CHEXPERT_CLASSES, Analysis
+from hilum.records import CHEXPERT_CLASSES, Analysis, Assertion
 
-CODES = {"present": 1.0, "absent": 0.0, "possible": -1.0}
+CODES: dict[Assertion, float] = {"present": 1.0, "absent": 0.0, "possible": -1.0}
 TEXT_COLUMN = "Reports"
 
 _FORMULA = re.compile(r"(?![+-][0-9]+(?:\.[0-9]+)?\Z)['\s]*+[=+\-@]")
