@@ -209,3 +209,10 @@ def test_a_class_named_like_a_column_is_refused(source, tmp_path):
     result = hilum("analyze", source, "-o", tmp_path / "out.csv", "--vocabulary", tmp_path / "own.toml")
     assert result.status == 2
     assert "another name" in result.err
+
+
+def test_a_narrow_view_keeps_stations_whole(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    text = "Left axillary node, 2 cm. Enlarging left para-aortic node, 1.5 x 1.2 cm."
+    result = hilum("analyze", write_lines(tmp_path / "in.jsonl", [{"text": text}]), "--format", "view")
+    assert "present  Non-abdominal" in result.out

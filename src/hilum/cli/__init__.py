@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn, TextIO
 
 import typer
@@ -45,8 +44,7 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_options)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        if find_spec(f"hilum.cli.{name}"):
-            app.command(name)(getattr(import_module(f"hilum.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"hilum.cli.{name}"), name))
     return app
 
 

@@ -1,6 +1,7 @@
 """`hilum query`: a cohort from results."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 BATCH_ROWS = 8192
 SHOWN_ROWS = 50
 SHOWN_CHARACTERS = 60
+_BOOKKEEPING = ("span_start", "span_end", "station_group", "parent", "places", "details")
+"""Columns of a match that would push its size and trend off a terminal."""
 
 
 def query(
@@ -90,7 +93,7 @@ def query(
         elif output:
             answer.save(through_link(output), name)
         elif sys.stdout.isatty() and not form:
-            _show(answer)
+            _show(answer, _BOOKKEEPING if matches else ())
         else:
             for data in answer.encoded(name):
                 print_bytes(data)
@@ -107,12 +110,12 @@ def _check_output(output: Path, results: Path, overwrite: bool) -> None:
         raise HilumError(f"{output} exists. Replace it with --overwrite, or choose another name.")
 
 
-def _show(answer: "Answer") -> None:
+def _show(answer: "Answer", unshown: Collection[str]) -> None:
     """The first rows, without columns that are empty in all of them."""
     from rich.console import Console
     from rich.table import Table
 
-    from hilum.cli.view import plain
+    from hilum.cli.view import NARROW, plain
 
     rows: list[list[str]] = []
     for batch in answer.rows():
@@ -121,16 +124,17 @@ def _show(answer: "Answer") -> None:
     columns: list[int] = []
     width = 0
     for index, name in enumerate(answer.names):
-        if widest := max((len(row[index]) for row in rows), default=0):
+        if name not in unshown and (widest := max((len(row[index]) for row in rows), default=0)):
             width += min(max(widest, len(name)), SHOWN_CHARACTERS // 2) + 2
             columns += [index] if width <= console.width or not columns else []
     table = Table(box=None, pad_edge=False)
     for index in columns:
-        table.add_column(plain(answer.names[index]), overflow="fold")
+        is_narrow = all(len(row[index]) <= NARROW for row in rows)
+        table.add_column(plain(answer.names[index]), overflow="fold", no_wrap=is_narrow)
     for row in rows:
         table.add_row(*(plain(row[index]) for index in columns))
     console.print(table)
-    if answer.count > len(rows) or width > console.width:
+    if answer.count > len(rows) or width > console.width or unshown:
         say(f"This shows {len(rows)} rows and {len(columns)} columns. For all of them, use -o.")
 
 

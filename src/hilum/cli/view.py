@@ -22,6 +22,8 @@ MAX_WIDTH = 120
 MAX_SHOWN = 20_000
 """Characters of a report, beyond which highlighting would take too long to be worth reading."""
 MAX_ROWS = 200
+NARROW = 26
+"""A column of up to this many characters is never wrapped, so that a class or a station stays whole."""
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -90,8 +92,8 @@ def _block(title: str, rows: Iterable[Sequence[Text]]) -> Iterator[RenderableTyp
     yield Text.assemble("\n", (title, "bold"), ("" if listed else "  none", "dim"))
     if listed:
         table = Table.grid(padding=(0, 2))
-        for _ in listed[0]:
-            table.add_column(overflow="fold")
+        for cells in zip(*listed[:MAX_ROWS], strict=True):
+            table.add_column(overflow="fold", no_wrap=max(map(len, cells)) <= NARROW)
         for row in listed[:MAX_ROWS]:
             table.add_row(*row)
         yield Padding(table, (0, 0, 0, 2), expand=False)
@@ -140,7 +142,8 @@ def _impression(impression: Impression) -> Iterator[Sequence[Text]]:
     for where, problems in (("draft", impression.problems), ("report's own impression", impression.report_problems)):
         for problem in problems:
             quotes = _details(*(span.text for span in (problem.in_findings, problem.in_impression) if span))
-            yield [plain(f"Check the {where}: {problem.message or problem.kind} ", "yellow") + quotes]
+            message = plain(f"Check the {where}: {problem.message or problem.kind}", "yellow")
+            yield [Text.assemble(message, " (", quotes, ")") if quotes else message]
 
 
 def _details(*parts: str | None) -> Text:
