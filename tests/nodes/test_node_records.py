@@ -59,6 +59,8 @@ def test_sides(text, sides):
 def test_each_node_has_its_own_trend():
     found = nodes("A new celiac node of 14 mm and a stable 9 mm obturator node.")
     assert [node.trend for node in found] == ["new", "no-change"]
+    found = nodes("Celiac and aortocaval nodes measure 14 and 11 mm, previously 9 and 15 mm.")
+    assert [node.trend for node in found] == ["increasing", "decreasing"]
     (gone,) = nodes("The inguinal adenopathy has resolved.")
     assert (gone.assertion, gone.trend) == ("absent", "disappear")
 

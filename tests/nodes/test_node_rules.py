@@ -92,6 +92,10 @@ A mass in the mediastinum and {hilar adenopathy|Non-abdominal}.
 Nodes in the {mesentery|Mesenteric} and fluid in the pelvis.
 No {mediastinal|Mediastinal|absent} mass or adenopathy.
 No lymphadenopathy.
+No enlarged {mediastinal|Mediastinal|absent}, {hilar|Non-abdominal|absent} or {axillary nodes|Non-abdominal|absent}.
+Enlarged nodes in {stations 4R|Mediastinal} and {7|Subcarinal}.
+Nodes at stations 4R and 7 measure {14|Mediastinal} and {18 mm|Subcarinal}.
+Neck: enlarged left {cervical nodes|Non-abdominal}.
 Uptake in the left lung and the lymph nodes.
 Recommend PET to evaluate for mediastinal adenopathy.
 """

@@ -21,6 +21,8 @@ def found(text):
         ("1,5 cm", (15,)),
         (".8 cm", (8,)),
         ("1½ cm", (15,)),
+        ("one centimeter", (10,)),
+        ("two by three cm", (20, 30)),
         ("<5 mm", (5,)),
         ("3-4 mm", (4,)),
         ("3 to 4 mm", (4,)),
@@ -95,6 +97,23 @@ def test_stated_axis(text, axis):
 def test_series_and_image(cited):
     first, second = found(f"A 9 mm node {cited} and a 5 mm cyst.")
     assert (first.series, first.image, second.series, second.image) == (6, 24, None, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nodes of 12 mm and 15 mm (series 4, images 88 and 102).",
+        "Nodes of 12 and 15 mm (4:88, 4:102).",
+        "One node (series 4, image 88) is 12 mm and another (series 4, image 102) is 15 mm.",
+    ],
+)
+def test_each_size_has_its_own_image(text):
+    assert [(size.series, size.image) for size in found(text)] == [(4, 88), (4, 102)]
+
+
+@pytest.mark.parametrize("text", ["A twenty-five mm cyst.", "One point five cm."])
+def test_part_of_a_spelled_number_is_no_size(text):
+    assert not found(text)
 
 
 def test_a_bookmark_is_one_measurement():

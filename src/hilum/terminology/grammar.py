@@ -13,7 +13,7 @@ Words = frozenset[str]
 
 
 class Grammar(Struct, frozen=True):
-    """`Words` are stems. `stops` has every word that ends a noun phrase."""
+    """`Words` are stems. `stops` has every word that ends a noun phrase, and `edges` the articles too."""
 
     locatives: Words
     breaks: Words
@@ -43,6 +43,7 @@ class Grammar(Struct, frozen=True):
     series: Words
     pronouns: Words
     stops: Words
+    edges: Words
     characteristics: Lexicon[bool]
     nearby: Lexicon[bool]
     not_places: Lexicon[bool]
@@ -51,6 +52,7 @@ class Grammar(Struct, frozen=True):
     features: frozenset[str]
     relational: frozenset[str]
     collective: frozenset[str]
+    extents: frozenset[str]
     node_regions: dict[Region, Place]
     unlisted: tuple[Place, ...]
     usual: dict[str, list[Place]]
@@ -72,6 +74,7 @@ class _File(Struct, forbid_unknown_fields=True):
     features: str
     relational: str
     collective: str
+    extents: str
     node_regions: dict[Region, str]
     not_characteristics: str
     words: dict[str, str]
@@ -85,13 +88,15 @@ def grammar() -> Grammar:
     words = {name: word_set(text) for name, text in file.words.items()}
     words["verbs"] |= words["having"]
     words["directions"] |= words["ordinals"]
+    stops = words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"]
     usual: dict[str, list[Place]] = {}
     for entry in file.usual:
         for concept in expand(entry.concepts):
             usual.setdefault(concept, []).append(Place(CATEGORIES[entry.category], entry.region))
     return Grammar(
         **words,
-        stops=words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"],
+        stops=stops,
+        edges=stops | words["articles"],
         characteristics=Lexicon([(file.characteristics, True), (file.not_characteristics, False)]),
         nearby=Lexicon([(file.nearby, True)]),
         not_places=Lexicon([(file.not_places, True)]),
@@ -100,6 +105,7 @@ def grammar() -> Grammar:
         features=frozenset(expand(file.features)),
         relational=frozenset(expand(file.relational)),
         collective=frozenset(expand(file.collective)),
+        extents=frozenset(expand(file.extents)),
         node_regions={region: Place(CATEGORIES[name], region) for region, name in file.node_regions.items()},
         unlisted=tuple(Place(CATEGORIES[name], region) for region, name in file.unlisted.items()),
         usual=usual,

@@ -55,7 +55,6 @@ _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen
 _NUMERALS = {word: value for value, word in enumerate(f"{_ONES} eighteen nineteen twenty".split(), 1)}
 _SPELLED = rf"\b(?<!ty[ -])(?<!point )(?:{'|'.join(_NUMERALS)})(?=[ -](?:[cm]m|centi|milli|(?:to|by|x) \w+[ -][cm]))"
 _NUMBER = rf"(?:\d{{1,4}} ?[½¼¾]|[½¼¾]|\d{{1,4}}(?:\.\d+|,\d{{1,2}}(?!\d))?|\.\d+|{_SPELLED})"
-_HINT = re.compile(r"[cm]m(?:(?<![a-z]{3})|(?=s?\b))|imet|\[\[|bookmark")
 _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\s?hg|\s?/\s?s(?:ec)?\b)"
 _VALUE = rf"{_NUMBER}(?:(?:\s?{_UNIT})?(?:\s?[-–]\s?|\sto\s){_NUMBER})?"
 _PLANE = r"(?:\s?\(?(?:ap|tr|tv|cc|si|ml|ll|transverse|craniocaudal|anteroposterior)\b\)?)?"
@@ -85,14 +84,16 @@ class _Cues:
         self.filler, self.denials = word_set(lists.pop("filler")), word_set(lists.pop("denials"))
         self.planes, self.earlier = word_set(lists.pop("planes")), word_set(lists.pop("earlier"))
         self._phrases = {name: {tuple(stems(phrase)) for phrase in expand(text)} for name, text in lists.items()}
+        self._words = {word for phrases in self._phrases.values() for phrase in phrases for word in phrase}
 
     def before(self, name: str, words: Sequence[str]) -> bool:
         """Whether `words` end with a phrase of that list, but for fillers and dates."""
         phrases = self._phrases[name]
         for stop in range(len(words), max(len(words) - _REACH, 0), -1):
-            if any(tuple(words[first:stop]) in phrases for first in range(max(stop - 5, 0), stop)):
+            word = words[stop - 1]
+            if word in self._words and any(tuple(words[at:stop]) in phrases for at in range(max(stop - 5, 0), stop)):
                 return True
-            if (word := words[stop - 1]) not in self.filler and word != "/" and not word.isdigit():
+            if word not in self.filler and word != "/" and not word.isdigit():
                 break
         return False
 
@@ -100,7 +101,7 @@ class _Cues:
         """Whether `words` begin with a phrase of that list, but for fillers."""
         phrases = self._phrases[name]
         for first, word in enumerate(words[:reach]):
-            if any(tuple(words[first : first + length]) in phrases for length in range(1, 6)):
+            if word in self._words and any(tuple(words[first : first + length]) in phrases for length in range(1, 6)):
                 return True
             if word not in self.filler:
                 break
@@ -114,7 +115,7 @@ def find_measurements(parse: Parse) -> Sequence[Measurement]:
     """The sentence's measurements, in order."""
     found: Sequence[Measurement] | None = parse.memo.get(Measurement)
     if found is None:
-        found = parse.memo[Measurement] = _measurements(parse) if _HINT.search(parse.text.lower()) else ()
+        found = parse.memo[Measurement] = _measurements(parse)
     return found
 
 
@@ -146,13 +147,10 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
 
 def _measurements(parse: Parse) -> Sequence[Measurement]:
     text = fold(parse.text)
-    marks = (
-        [mark.span() for mark in _BOOKMARK.finditer(text)]
-        if "[[" in text or "bookmark" in text or "(series" in text
-        else []
-    )
-    if not marks and not _ANY_UNIT.search(text):
+    has_mark = "[[" in text or "bookmark" in text
+    if not (has_mark or (("mm" in text or "cm" in text or "imet" in text) and _ANY_UNIT.search(text))):
         return ()
+    marks = [mark.span() for mark in _BOOKMARK.finditer(text)] if has_mark or "(series" in text else []
     sizes = list(_sizes(text))
     found = [
         Measurement(*_words(parse, start, end), start, end, mm)

@@ -12,12 +12,12 @@ _BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
 
 def side_within(parse: Parse, spans: Sequence[tuple[int, int]]) -> Side | None:
     """The side that those stretches of words name. Left and right together are bilateral."""
-    named = {
-        side
-        for start, end, side in parse.find(modifiers().sides)
-        if side and any(first < end and start < stop for first, stop in spans)
-    }
-    return "bilateral" if len(named) > 1 else next(iter(named), None)
+    named: Side | None = None
+    for start, end, side in parse.find(modifiers().sides):
+        for first, stop in spans:
+            if side and first < end and start < stop:
+                named = side if named in (None, side) else "bilateral"
+    return named
 
 
 @lru_cache(maxsize=1024)

@@ -37,15 +37,18 @@ class Links(Struct, gc=False):
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
     """The links of each trigger, of which there is at least one."""
     words = parse.words
-    links = [_leading(parse, trigger, sites, last) for last, trigger in pairwise([None, *triggers]) if trigger]
+    links, last = [], None
+    for trigger in triggers:
+        links.append(_leading(parse, trigger, sites, last))
+        last = trigger
     if sites and not grammar().exams.isdisjoint(words):
         sites = _without_exams(words, sites)
-    subject = _subject(words, [site for site in sites if site.stop <= links[0].start])
-    for link, later in zip(links, [*links[1:], None], strict=True):
-        stop = link.trigger.stop
+    subject = _subject(words, [site for site in sites if site.stop <= links[0].start]) if sites else []
+    for index, link in enumerate(links, 1):
+        stop, later = link.trigger.stop, links[index] if index < len(links) else None
         limit = max(later.start, stop) if later else len(words)
-        following = [site for site in sites if stop <= site.first < limit]
-        link.subject, link.end = subject, _clause_end(words, stop, limit, following)
+        following = [site for site in sites if stop <= site.first < limit] if sites and stop < limit else []
+        link.subject, link.end = subject, _clause_end(words, stop, limit, following) if stop < limit else limit
         if following:
             link.after, link.nearby = _trailing(parse, link, [site for site in following if site.first < link.end])
         if link.end < limit:
@@ -61,9 +64,10 @@ def _leading(parse: Parse, trigger: Trigger, sites: Sequence[Site], last: Trigge
         return Links(trigger, trigger.first, trigger.stop)
     words, floor = parse.words, last.stop if last else 0
     start = phrase_start(words, trigger.first, floor)
-    for first, stop, _ in reversed(parse.find(grammar().characteristics)):
-        if stop + 1 == start and first >= floor and words[stop] in grammar().joints:
-            start = phrase_start(words, first, floor)  # "two spiculated, solid nodules"
+    if start > floor + 1 and words[start - 1] in grammar().joints:
+        for first, stop, _ in reversed(parse.find(grammar().characteristics)):
+            if stop + 1 == start and first >= floor and words[stop] in grammar().joints:
+                start = phrase_start(words, first, floor)  # "two spiculated, solid nodules"
     before: list[Site] = []
     for site in reversed(sites):
         if not floor <= site.first < trigger.first:
@@ -129,6 +133,8 @@ def _has_verb(words: Sequence[str]) -> bool:
 
 def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
     """Of the places before a clause's findings, the last list that opens a statement, up to its verb."""
+    if len(sites) < 2:
+        return sites
     subject, ended = sites[:1], False
     for last, site in pairwise(sites):
         between = words[last.stop : site.first]

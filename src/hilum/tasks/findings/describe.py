@@ -10,11 +10,12 @@ from hilum.tasks.findings.attach import link_triggers
 from hilum.tasks.findings.senses import category_in_report, implied_category, site_in_sentence
 from hilum.tasks.findings.share import give_sites
 from hilum.tasks.findings.sites import Site, find_sites
+from hilum.tasks.findings.sizes import assign_sizes, assign_uptakes
 from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.conditions import Condition
 from hilum.text.assertion import Verdict
 from hilum.text.document import Document
-from hilum.text.measurements import Measurement
+from hilum.text.measurements import Measurement, find_measurements
 from hilum.text.sentences import Sentence
 from hilum.text.side import heading_side
 from hilum.text.trend import measured_trend
@@ -54,12 +55,14 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     if sites:
         give_sites(parse.words, links)
     verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
-    sizes, uptakes = attributes.assign_sizes(parse, links), attributes.assign_uptakes(parse, links)
-    mentions = attributes.find_mentions(parse, links, sites)
+    sizes = assign_sizes(parse, links, sites) if find_measurements(parse) else {}
+    uptakes = assign_uptakes(parse, links)
+    modifiers = attributes.Modifiers(parse, links, sites)
     readings = []
     for index, (link, verdict) in enumerate(zip(links, verdicts, strict=True)):
         trigger, count = link.trigger, attributes.find_count(parse, link)
         size, prior_size = sizes.get(index, (None, None))
+        trend = None if verdict.assertion == "absent" else modifiers.trend_of(link) or measured_trend(size, prior_size)
         reading = Reading(
             condition=trigger.condition,
             verdict=verdict,
@@ -73,8 +76,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             is_history=verdict.status == "history" or attributes.is_diagnosis(parse, link),
             size=size,
             prior_size=prior_size,
-            trend=attributes.trend_of(parse, link, mentions) or measured_trend(size, prior_size),
-            side=attributes.side_of(parse, link, mentions),
+            trend=None if trend == "disappear" else trend,
+            side=modifiers.side_of(link),
             suv_max=uptakes.get(index),
             count=count and parse.span(*count),
             characteristics=[parse.span(*words) for words in attributes.find_characteristics(parse, link)],
@@ -99,7 +102,7 @@ def to_finding(
             category = category_in_report(site, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
     assertion: Assertion = verdict.assertion or ("present" if verdict.status == "history" else "possible")
-    trend: Trend | None = reading.trend if assertion != "absent" and reading.trend != "disappear" else None
+    trend = reading.trend
     if verdict.status == "resolved":
         assertion, trend = ("present", None) if kind == "Indication" else ("absent", "disappear")
     return Finding(

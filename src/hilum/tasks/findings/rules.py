@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hilum.records import Anatomy, Finding, FindingType
 from hilum.tasks import Fields
-from hilum.tasks.findings.attributes import largest
 from hilum.tasks.findings.describe import Reading, read, size_in, to_finding
+from hilum.tasks.findings.sizes import largest
 from hilum.tasks.findings.triggers import Trigger, find_terms, find_triggers
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition
@@ -30,7 +31,7 @@ class FindingRules:
         return [{"findings": document_findings(document)} for document in documents]
 
 
-class Event(NamedTuple):
+class Event(Struct, frozen=True):
     """A finding, with what its trigger means and where it stands."""
 
     finding: Finding
@@ -95,16 +96,22 @@ def _readings(document: Document, sentence: Sentence) -> Sequence[tuple[Reading,
     typed: Sequence[tuple[Reading, FindingType]] | None = memo.get(key)
     if typed is None:
         triggers = find_triggers(sentence.parse)
-        readings = read(document, sentence, triggers)
-        kept = [t for t, reading in zip(triggers, readings, strict=True) if _is_finding(reading, in_indication)]
-        if len(kept) < len(triggers):
-            readings = read(document, sentence, kept)  # the others no longer stand between a finding and its places
-        typed = memo[key] = [
-            (reading, "Indication" if in_indication or reading.is_history else reading.condition.type)
-            for reading in readings
-            if in_indication or reading.verdict.status != "hypothetical"
-        ]
+        typed = memo[key] = _typed(document, sentence, triggers, in_indication) if triggers else ()
     return typed
+
+
+def _typed(
+    document: Document, sentence: Sentence, triggers: list[Trigger], in_indication: bool
+) -> list[tuple[Reading, FindingType]]:
+    readings = read(document, sentence, triggers)
+    kept = [t for t, reading in zip(triggers, readings, strict=True) if _is_finding(reading, in_indication)]
+    if len(kept) < len(triggers):
+        readings = read(document, sentence, kept)  # the others no longer stand between a finding and its places
+    return [
+        (reading, "Indication" if in_indication or reading.is_history else reading.condition.type)
+        for reading in readings
+        if in_indication or reading.verdict.status != "hypothetical"
+    ]
 
 
 def _is_finding(reading: Reading, in_indication: bool) -> bool:
@@ -137,7 +144,7 @@ class _Events:
             if topic is None or not _goes_on(events[topic].sentence, sentence):
                 topic = self._topics.get(sentence.start)
             elif sentence.start not in self._topics:
-                events[topic] = events[topic]._replace(finding=_continued(events[topic].finding, sentence))
+                events[topic] = replace(events[topic], finding=_continued(events[topic].finding, sentence))
             elif sentence.parse.words[0] not in ("it", "its", "they"):
                 topic = self._topics[sentence.start]
         return events

@@ -23,6 +23,8 @@ _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site], triggers: Sequence[Trigger]) -> Site:
     """The site with the senses that its finding, and the sentence's other places and findings, leave."""
     senses = senses_for(condition, site.senses)
+    if senses is site.senses and len(senses) == 1 and senses[0].category.child != ANY_LEVEL:
+        return site
     if len(senses) > 1:
         sure = [other.senses[0] for other in sites if len(other.senses) == 1 and other.senses[0].region != "any"]
         senses = narrow(senses, sure) if site.is_vague else _in_regions(senses, {place.region for place in sure})
@@ -34,7 +36,7 @@ def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site], tr
         senses = min(levels, key=lambda other: abs(other.first - site.first)).senses[:1] if levels else senses
     if len(senses) > 1 and all(sense.category == senses[0].category for sense in senses):
         senses = senses[:1]
-    return site if senses is site.senses else replace(site, senses=senses)
+    return replace(site, senses=senses)
 
 
 def senses_for(condition: Condition, senses: Senses) -> Senses:
@@ -102,9 +104,11 @@ def implied_category(condition: Condition, document: Document, sentence: Sentenc
         return _with_level(condition.category, document, sentence)
     headed = _heading_places(sentence.heading)
     for place in grammar().usual.get(condition.concept, ()):
-        if place.region in ("any", *([other.region for other in headed] or document.exam.regions[:1])):
+        if place.region == "any" or place.region in (
+            [h.region for h in headed] if headed else document.exam.regions[:1]
+        ):
             return place.category
-    return headed[0].category if len({place.category for place in headed}) == 1 else None
+    return headed[0].category if headed and all(other.category == headed[0].category for other in headed) else None
 
 
 @lru_cache(maxsize=1024)

@@ -17,12 +17,13 @@ def give_sites(words: Sequence[str], links: Sequence[Links]) -> None:
     for link in links:
         link.sites = _most_specific(words, link) if link.after else link.before
     for later, link in pairwise(reversed(links)):
-        link.sites = link.sites or _borrowed(link, _from_later(words, link, later), later.tie == "listed")
+        if later.sites and not link.sites:
+            link.sites = _borrowed(link, _from_later(words, link, later), later.tie == "listed")
     last = None
     for link in links:
         if last and not link.sites:
             link.sites = _borrowed(link, _from_last(words, link, last), link.tie == "listed")
-        elif last:
+        elif last and link.tie == "follows":
             link.sites = _borrowed(link, _repeated(link, last), False) or link.sites
         if not link.sites:
             link.sites = _borrowed(link, link.subject, True) or link.nearby
@@ -37,7 +38,7 @@ def _are_vague(sites: Sequence[Site]) -> bool:
 
 def _repeated(link: Links, last: Links) -> list[Site]:
     """The places to which its own adds nothing: "lesions in the RIBS, consistent with bone metastases"."""
-    if link.tie != "follows" or link.after or not _are_vague(link.sites):
+    if link.after or not _are_vague(link.sites):
         return []
     is_tissue = link.sites[0].senses[0].region == "any"
     alike = [site for site in last.sites if site.shares_category(link.sites[0])]

@@ -44,24 +44,28 @@ class Site(Struct, frozen=True, gc=False):
 def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
     """The sentence's places, in order. None overlaps a trigger."""
     words, rules = parse.words, grammar()
-    taken = {at for trigger in triggers for at in range(trigger.first, trigger.stop)}
-    taken.update(at for first, stop, _ in parse.find(rules.not_places) for at in range(first, stop))
+    taken: set[int] = set()
+    for trigger in triggers:
+        taken.update(range(trigger.first, trigger.stop))
+    for first, stop, _ in parse.find(rules.not_places):
+        taken.update(range(first, stop))
     sites: list[Site] = []
-    for first, stop, senses in _with_shared_nouns(words, _names(parse, taken), taken):
+    names = _names(parse, taken)
+    for first, stop, senses in names if rules.joints.isdisjoint(words) else _with_shared_nouns(words, names, taken):
         if sites and stop <= sites[-1].stop:
             continue  # the "head" of "hippocampal head"
         is_vague = rules.vague.issuperset(words[first + (words[first] in rules.sides) : stop])
         first = _extend_left(words, first, sites[-1].stop if sites else 0, taken)
         while stop < len(words) and words[stop] in rules.parts and stop not in taken:
             stop += 1
-        if not rules.numbered.isdisjoint(words[first:stop]):
+        if not rules.numbered.isdisjoint(words[max(first, stop - 3) : stop]):
             stop = _past_numerals(parse, stop)
         site = Site(first, stop, senses, words[stop - 1].endswith(ADJECTIVE_ENDINGS), is_vague)
         if sites and (joined := _joined(words, sites[-1], site)):
             last = sites.pop()
             site = Site(last.first, max(stop, last.stop), joined, site.is_adjective, is_vague and last.is_vague)
         sites.append(site)
-    if not rules.sides.isdisjoint(words):
+    if "the" in words and not rules.sides.isdisjoint(words):
         taken.update(at for site in sites for at in range(site.first, site.stop))
         sites = sorted([*sites, *_unlisted(words, taken)], key=lambda site: site.first)
     return sites
@@ -99,10 +103,12 @@ def _names(parse: Parse, taken: set[int]) -> list[_Name]:
         elif first not in taken:
             rest = [word for at, word in enumerate(parse.words[first:stop], first) if at not in taken]
             names += [(first + start, first + end, found) for start, end, found in places().find(rest)]
-    derived = list(map(_DERIVED.__getitem__, parse.words))
-    if any(derived):
+    if any(map(_DERIVED.__getitem__, parse.words)):
         named = taken.union(*(range(first, stop) for first, stop, _ in names))
-        names += [(at, at + 1, senses) for at, senses in enumerate(derived) if senses and at not in named]
+        names += [
+            (at, at + 1, _DERIVED[word]) for at, word in enumerate(parse.words) if _DERIVED[word] and at not in named
+        ]
+        names.sort(key=lambda name: name[0])
     return names
 
 
@@ -173,12 +179,15 @@ def _past_numerals(parse: Parse, stop: int) -> int:
     words, rules = parse.words, grammar()
     limit = next((size.first for size in find_measurements(parse) if size.first >= stop), len(words))
     for at in range(stop, limit):
-        is_letter = words[at] in ("a", "b", "l", "r") and words[at - 1].isdigit()
-        if words[at] in rules.numerals or is_letter:
+        if _is_numeral(words, at):
             stop = at + 1
-        elif words[at] not in rules.series:
+        elif words[at] not in rules.series or not _is_numeral(words, stop - 1):
             break
     return stop
+
+
+def _is_numeral(words: Sequence[str], at: int) -> bool:
+    return words[at] in grammar().numerals or (words[at] in ("a", "b", "l", "r") and words[at - 1].isdigit())
 
 
 def _joined(words: Sequence[str], last: Site, site: Site) -> Senses | None:

@@ -43,25 +43,33 @@ def find_terms(parse: Parse) -> list[Trigger]:
             condition = replace(condition, concept=parse.words[first])
         if condition.role == "named":
             terms.append(Trigger(stop - 1, stop, condition))
-        elif condition.role == "node" or not any(
-            a <= first and stop <= b and b - a > stop - first for a, b, _ in parse.find(places())
-        ):
+        elif condition.role == "node" or not _is_in_place(parse, first, stop):
             terms.append(Trigger(first, stop, condition))
     return terms
+
+
+def _is_in_place(parse: Parse, first: int, stop: int) -> bool:
+    for start, end, _ in parse.find(places()):
+        if end >= stop:
+            return start <= first and end - start > stop - first
+    return False
 
 
 def find_triggers(parse: Parse) -> list[Trigger]:
     """The words that name a finding or a symptom, in order."""
     terms = find_terms(parse)
-    if terms:
-        terms = _without_repeats(parse.words, _with_diseased_nodes(parse, terms))
+    if not terms:
+        return terms
+    terms = _with_diseased_nodes(parse, terms)
+    if len(terms) > 1:
+        terms = _without_repeats(parse.words, terms)
     return [term for index, term in enumerate(terms) if _stands_alone(parse, terms, index)]
 
 
 def phrase_start(words: Sequence[str], first: int, floor: int = 0) -> int:
     """Where the noun phrase that holds word `first` begins, after its article."""
-    stops, articles = grammar().stops, grammar().articles
-    while first > floor and words[first - 1] not in stops and words[first - 1] not in articles:
+    edges = grammar().edges
+    while first > floor and words[first - 1] not in edges:
         first -= 1
     return first
 
@@ -85,8 +93,10 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
     for node in nodes:
         low = max((term.stop for term in others if term.stop <= node.first), default=0)
         high = min((term.first for term in others if term.first >= node.stop), default=len(words))
-        is_subheading = words[node.stop : node.stop + 1] == [":"] and any(
-            term.first > node.first and term.condition.concept == node.condition.concept for term in terms
+        is_subheading = (
+            node.first == 0
+            and words[node.stop : node.stop + 1] == [":"]
+            and any(term.first > node.first and term.condition.concept == node.condition.concept for term in terms)
         )
         if is_subheading or high == node.stop < len(words):
             continue  # "lymph nodes: no enlarged nodes", "lymph node metastasis"
@@ -153,9 +163,10 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         cues = parse.find(modifiers().trends)
         if any(trend and first <= term.first and term.stop <= stop for first, stop, trend in cues):
             return False  # "interval enlargement of the cyst"
-    leading = words[phrase_start(words, term.first) : term.first]
-    if ("physiologic" in leading or "physiological" in leading) and "non" not in leading:
-        return False
+    if "physiologic" in words or "physiological" in words:
+        leading = words[phrase_start(words, term.first) : term.first]
+        if ("physiologic" in leading or "physiological" in leading) and "non" not in leading:
+            return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
     if term.is_adjective:
