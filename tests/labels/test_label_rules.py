@@ -52,6 +52,16 @@ def test_text_that_is_not_understood_is_not_called_normal():
     assert "recognised" in record.warnings[0]
 
 
+def test_line_breaks_that_an_export_spelt_out_are_line_breaks():
+    record = hilum.analyze(r"HISTORY: Edema\r\nFINDINGS:\nNo pleural\neffusion\nPneumothorax present", "labels")
+    assert record.labels == {"Pleural Effusion": "absent", "Pneumothorax": "present"}
+    assert record.evidence[0].mention.text == r"pleural\neffusion"
+
+
+def test_the_chest_itself_is_not_its_wall():
+    assert labels("Chest: Edema.") == {"Edema": "present"}
+
+
 def test_a_device_does_not_rule_out_no_finding_but_any_abnormality_does():
     assert labels("PICC in the SVC. Lungs clear.") == {"Support Devices": "present", "No Finding": "present"}
     assert labels("Lungs clear. Elevated right hemidiaphragm.") == {}

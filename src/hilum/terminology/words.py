@@ -53,8 +53,14 @@ class Memo(dict[str, T], Generic[T]):
         return value
 
 
+def with_line_breaks(text: str) -> str:
+    r"""The same length of text, with a line break for each `\n` that a database export spelt out."""
+    return text.replace("\\r\\n", "  \r\n").replace("\\n", " \n") if "\\n" in text else text
+
+
 def fold(text: str) -> str:
     """Lower-case `text` without moving any offset."""
+    text = with_line_breaks(text)
     return text.lower() if text.isascii() else text.replace("İ", "I").replace("’", "'").lower()
 
 

@@ -5,10 +5,14 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import Any
 
-from hilum.records import Report, Span
+from msgspec.structs import replace
+
+from hilum.records import Report, Section, Span
 from hilum.terminology.vocabulary import Vocabulary, load_vocabulary
+from hilum.terminology.words import with_line_breaks
 from hilum.text.assertion import Verdict, assess
 from hilum.text.exam import Exam
+from hilum.text.parse import parse
 from hilum.text.sections import OBSERVED, find_sections
 from hilum.text.sentences import Sentence, split_sentences
 
@@ -24,7 +28,8 @@ class Document:
         self.vocabulary = vocabulary or load_vocabulary()
         self.warnings = list(report.warnings)
         self.memo: dict[Any, Any] = {}
-        self.sections = find_sections(text, self.vocabulary.headers)
+        self._layout = with_line_breaks(text)
+        self.sections = find_sections(self._layout, self.vocabulary.headers)
         self._split: dict[int, list[Sentence]] = {}
         self.observed = self.sentences_in(OBSERVED)
         """The sentences in which the radiologist says what the images show."""
@@ -44,9 +49,15 @@ class Document:
         for section in self.sections:
             if section.name in names:
                 if section.start not in self._split:
-                    self._split[section.start] = split_sentences(self.text, section, self.warnings)
+                    self._split[section.start] = self._sentences_of(section)
                 sentences += self._split[section.start]
         return sentences
+
+    def _sentences_of(self, section: Section) -> list[Sentence]:
+        sentences = split_sentences(self._layout, section, self.warnings)
+        if self._layout is self.text:
+            return sentences
+        return [replace(sentence, parse=parse(self.text[sentence.start : sentence.end])) for sentence in sentences]
 
     def section_text(self, name: str) -> str:
         """All sections of that name, joined by blank lines."""

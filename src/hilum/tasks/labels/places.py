@@ -100,6 +100,8 @@ def _judge(words: list[str], match: Match[tuple[Place, ...]], outside: Collectio
     place = senses[0]
     if place.region == "chest" and (words[first] == "pulmonary" or not _BESIDE_THE_HEART.isdisjoint(words[first:stop])):
         return "chest"
+    if words[stop - 1] in ("chest", "thorax", "hemithorax"):
+        return "chest"
     if len(senses) > 1 and any(sense.region == "chest" for sense in senses):
         return "unknown"
     if place.region not in ("chest", "any") or _is_in(place, outside):
