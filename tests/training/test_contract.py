@@ -1,8 +1,11 @@
 """What every annotator promises: each built-in one, each trained architecture in both forms, and an ensemble."""
 
+from functools import cache
+
 import msgspec
 import pytest
 from tiny import finding_gold
+from tiny_t5 import make_t5
 
 from hilum.catalog import BUILT_IN, TRAINED, choose_annotators, load_model, task_of
 from hilum.records import Analysis, Report
@@ -19,6 +22,13 @@ TEXTS = [
 
 def documents():
     return [Document(Report(str(number), text)) for number, text in enumerate(TEXTS)]
+
+
+@pytest.fixture(scope="module")
+def checkpoint_for(checkpoint, tmp_path_factory):
+    """A random T5 never ends an answer, so it is taught a little first."""
+    t5 = cache(lambda: make_t5(tmp_path_factory.mktemp("t5"), steps=100))
+    return lambda architecture: t5() if architecture.endswith("t5") else checkpoint
 
 
 def untrained(architecture, checkpoint):
@@ -47,7 +57,7 @@ def case(request, tmp_path_factory):
         return "nodes", choose_annotators(("nodes",), ("nodes-rules", "nodes-nearest-keyword"))["nodes"]
     if name in TRAINED:
         directory = tmp_path_factory.mktemp(name)
-        saved(name, request.getfixturevalue("checkpoint"), directory, bool(fast))
+        saved(name, request.getfixturevalue("checkpoint_for")(name), directory, bool(fast))
         name = str(directory)
     return task_of(name), load_model(name)
 
@@ -92,12 +102,12 @@ def test_the_answer_is_the_same_in_any_batch(case):
 
 @pytest.mark.parametrize("architecture", TRAINED)
 def test_the_answer_is_the_same_after_saving_and_loading_with_no_network(
-    architecture, checkpoint, tmp_path, monkeypatch
+    architecture, checkpoint_for, tmp_path, monkeypatch
 ):
     attempts = []
     for name in ("socket.socket.connect", "socket.getaddrinfo"):
         monkeypatch.setattr(name, lambda *arguments, **_: attempts.append(arguments))
-    expected = saved(architecture, checkpoint, tmp_path, fast=True).annotate(documents())
+    expected = saved(architecture, checkpoint_for(architecture), tmp_path, fast=True).annotate(documents())
     assert any(fields[TRAINED[architecture].task] for fields in expected)
     assert load_model(str(tmp_path), fast=False).annotate(documents()) == expected
     assert len(load_model(str(tmp_path)).annotate(documents())) == len(TEXTS)

@@ -11,5 +11,5 @@ def best_device() -> torch.device:
 def has_bf16(device: torch.device) -> bool:
     """Whether bf16 is in the hardware. Emulated, it is slower than fp32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -45,7 +45,7 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Share = 0.2
     forgetting: Annotated[float, Meta(ge=0)] = 1.0
     """In training, a word that was seen n times loses its hints with chance forgetting / (forgetting + n)."""
-    trigger_deference: Share = 0.4
+    trigger_deference: Share = 0.45
     """The rules' share of the vote on each word. Near 0.5, the network overrules them only when it is very sure."""
     anatomy_deference: Share = 0.3
 
