@@ -59,8 +59,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     uptakes = assign_uptakes(parse, links)
     modifiers = attributes.Modifiers(parse, links, sites)
     readings = []
-    for index, (link, verdict) in enumerate(zip(links, verdicts, strict=True)):
-        trigger, count = link.trigger, attributes.find_count(parse, link)
+    for index, link in enumerate(links):
+        trigger, verdict, count = link.trigger, verdicts[index], attributes.find_count(parse, link)
         size, prior_size = sizes.get(index, (None, None))
         trend = None if verdict.assertion == "absent" else modifiers.trend_of(link) or measured_trend(size, prior_size)
         reading = Reading(
@@ -110,10 +110,10 @@ def to_finding(
         assertion,
         reading.trigger.moved(at),
         anatomy,
-        size_in(sentence, reading.size) if assertion != "absent" else None,
+        size_in(sentence, reading.size) if reading.size and assertion != "absent" else None,
         trend,
         reading.side or (heading_side(sentence.heading) if sentence.heading else None),
-        size_in(sentence, reading.prior_size),
+        reading.prior_size and size_in(sentence, reading.prior_size),
         reading.suv_max,
         reading.count and reading.count.moved(at),
         [span.moved(at) for span in reading.characteristics] if reading.characteristics else [],

@@ -104,7 +104,7 @@ def _typed(
     document: Document, sentence: Sentence, triggers: list[Trigger], in_indication: bool
 ) -> list[tuple[Reading, FindingType]]:
     readings = read(document, sentence, triggers)
-    kept = [t for t, reading in zip(triggers, readings, strict=True) if _is_finding(reading, in_indication)]
+    kept = [triggers[at] for at, reading in enumerate(readings) if _is_finding(reading, in_indication)]
     if len(kept) < len(triggers):
         readings = read(document, sentence, kept)  # the others no longer stand between a finding and its places
     return [
