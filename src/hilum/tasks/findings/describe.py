@@ -113,7 +113,7 @@ def to_finding(
         size_in(sentence, reading.size) if reading.size and assertion != "absent" else None,
         trend,
         reading.side or (heading_side(sentence.heading) if sentence.heading else None),
-        reading.prior_size and size_in(sentence, reading.prior_size),
+        size_in(sentence, reading.prior_size),
         reading.suv_max,
         reading.count and reading.count.moved(at),
         [span.moved(at) for span in reading.characteristics] if reading.characteristics else [],
