@@ -18,7 +18,7 @@ from accelerate.utils import broadcast_object_list
 from hilum.errors import HilumError
 from hilum.nn.batching import shuffled_batches
 from hilum.nn.checkpoint import Check, Progress, Weights, restore_checkpoint, save_checkpoint
-from hilum.nn.devices import has_bf16
+from hilum.nn.devices import has_bf16, limit_kernel_cache
 from hilum.nn.network import Network
 from hilum.nn.recipe import Schedule
 
@@ -31,6 +31,7 @@ class DivergedError(HilumError):
 
 def accelerator() -> Accelerator:
     """This process's share of the devices: all of one, unless it was started by `accelerate launch`."""
+    limit_kernel_cache()
     return Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
 
 
