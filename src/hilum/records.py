@@ -171,6 +171,22 @@ class Impression(Struct, frozen=True):
     report_problems: Sequence[Problem] = ()
 
 
+class Influence(Struct, frozen=True):
+    """A word of the indication, and how much it raised (or, if negative, lowered) a class's probability."""
+
+    start: int
+    end: int
+    weight: float
+
+
+class Explanation(Struct, frozen=True):
+    """Why an X-ray model gave one class its probability. `heat` has rows of cells, 0 to 1, over the whole image."""
+
+    label: str
+    heat: Sequence[Sequence[float]] = ()
+    words: Sequence[Influence] = ()
+
+
 class Analysis(Struct, frozen=True, omit_defaults=True):
     """The record of one report. A task that did not run is None, and has no key in JSON."""
 

@@ -3,8 +3,10 @@
 T5's tokenizer loses signs such as < and µ, and reads "1½" as "112". Never take a measurement from generated text.
 """
 
+import copy
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import msgspec
@@ -153,9 +155,24 @@ class Seq2Seq(Backbone):
     def save_fast(self, directory: Path) -> bool:
         from ctranslate2.converters import TransformersConverter
 
-        converter = TransformersConverter(str(directory / self.folder))
-        converter.convert(str(directory / FAST / self.folder), quantization="int8")
+        with TemporaryDirectory(dir=directory) as folder:
+            _ready_for_int8(self.network).save_pretrained(folder)
+            self._full_tokenizer.save_pretrained(folder)
+            TransformersConverter(folder).convert(str(directory / FAST / self.folder), quantization="int8")
         return True
+
+
+@torch.no_grad()
+def _ready_for_int8(network: Any) -> Any:
+    """A copy that gives the same probabilities, with the last norm's gains moved into a centred output layer.
+
+    A few of those gains are tens of times the rest. Rounding such states to 8 bits would lose the other channels.
+    """
+    network = copy.deepcopy(network)
+    gains, output = network.decoder.final_layer_norm.weight, network.lm_head.weight
+    network.lm_head.weight = torch.nn.Parameter((output - output.mean(0)) * gains)
+    gains.fill_(1.0)
+    return network
 
 
 def _load(checkpoint: str, dropout: float) -> tuple[Any, Any]:

@@ -31,6 +31,9 @@ class LearnedModel(Network[Example]):
     def examples(self, document: Document, gold: Analysis) -> Iterable[Example]:
         """What one report teaches. Put a warning on the document for any of its gold that cannot be used."""
 
+    def settle(self, documents: Sequence[Document], gold: Sequence[Analysis]) -> None:
+        """Called once after training, with the dev data: the place to calibrate, or to choose thresholds."""
+
     @abstractmethod
     def predict(self, documents: Sequence[Document]) -> list[Fields]:
         """As `Annotator.annotate`. It is called without gradients or dropout."""

@@ -122,11 +122,12 @@ class Run:
         stages = [
             self._stage(name, schedule, model, examples[name], dev, data.dev)
             for name, schedule, _ in plans
-            if examples[name]
+            if examples[name] and any(weight.requires_grad for weight in model.parameters())
         ]
         figures = {"rules": by_rules}
         fast = False
         if self.accelerator.is_main_process:
+            model.eval().settle(dev, data.dev)
             figures["model"] = self._figures(model, dev, data.dev)
             fast = self._save(model, figures, dev, data.dev)
         outcome = Outcome(self.task, stages, figures, fast, time.monotonic() - started, torch.get_num_threads())

@@ -20,7 +20,7 @@ _SURE = math.log(0.5)
 
 
 class ReaderOptions(StationOptions, frozen=True):
-    rules_weight: Annotated[float, Meta(ge=0)] = 4.0
+    rules_weight: Annotated[float, Meta(ge=0)] = 5.0
     """Added to the log probability of the station that the rules read in the sentence."""
 
 
