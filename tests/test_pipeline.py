@@ -1,3 +1,4 @@
+import gc
 import random
 import subprocess
 import sys
@@ -95,6 +96,23 @@ def test_a_crash_fails_one_report_and_quotes_none(monkeypatch):
     good, bad = hilum.Pipeline("labels").stream(["Edema.", "A secret edema."])
     assert good.labels == {"Edema": "present"}
     assert bad.error == hilum.Failure("internal", "Hilum failed with KeyError.")
+
+
+def test_finished_documents_do_not_wait_for_the_garbage_collector():
+    from hilum.text.document import Document
+
+    def alive():
+        return sum(isinstance(item, Document) for item in gc.get_objects())
+
+    text = "FINDINGS: A 9 mm left lung nodule and a para-aortic node.\nIMPRESSION: Right lung nodule."
+    hilum.analyze(text)
+    gc.disable()
+    try:
+        before = alive()
+        hilum.analyze(text)
+        assert alive() == before
+    finally:
+        gc.enable()
 
 
 def test_streaming_is_lazy():

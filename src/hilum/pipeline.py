@@ -107,6 +107,7 @@ class Pipeline:
         for document, fields in results.items():
             if len(fields["models"]) < len(self.annotators):
                 fields["error"] = _NOTHING_TO_JUDGE
+            document.memo.clear()  # It refers back to the document, which would then wait for the garbage collector.
             yield _record(document.report, fields, document.warnings)
 
 
