@@ -12,7 +12,9 @@ from hilum.errors import require
 def train(
     recipe: Annotated[str, typer.Argument(help="A packaged recipe, such as findings or nodes, or a TOML file.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model directory to write.")],
-    train: Annotated[list[Path] | None, typer.Option(help="Gold records in JSON Lines, or a BRAT folder.")] = None,
+    train: Annotated[
+        list[Path] | None, typer.Option(help="Gold records, a BRAT folder, or reports in any format.")
+    ] = None,
     dev: Annotated[list[Path] | None, typer.Option(help="Gold to check on. By default, a split by patient.")] = None,
     unlabelled: Annotated[
         list[Path] | None, typer.Option(help="Reports in any format. The rules label them, to pre-train on.")
@@ -23,8 +25,10 @@ def train(
     settings: Annotated[
         list[str] | None, typer.Option("--set", help="Override the recipe, as in training.batch_size=8.")
     ] = None,
-    text_column: Annotated[str | None, typer.Option(help="The column that holds an unlabelled report.")] = None,
+    text_column: Annotated[str | None, typer.Option(help="The column that holds the report.")] = None,
     encoding: Annotated[str | None, typer.Option(help="Their encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None,
+    image_column: Annotated[str | None, typer.Option(help="The column that holds the image's path.")] = None,
+    images: Annotated[Path | None, typer.Option(help="A folder of the reports' images.")] = None,
     vocabulary: Annotated[Path | None, typer.Option(help="A TOML file of further classes, phrases and cues.")] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one for each core.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
@@ -41,5 +45,5 @@ def train(
         require("torch", "models").set_num_threads(threads)
     run = require("hilum.training.run", "models")
     data = train or (), dev or (), unlabelled or ()
-    reading = ReadOptions(text_column, encoding=encoding)
+    reading = ReadOptions(text_column, image_column=image_column, images=images, encoding=encoding)
     run.train(checked, output, *data, reading=reading, vocabulary=vocabulary, resume=resume, overwrite=overwrite)

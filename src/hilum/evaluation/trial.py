@@ -1,21 +1,15 @@
 """Gold data, and the predictions to score on it: made now by a pipeline, or saved earlier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-
-from msgspec import structs
 
 from hilum.catalog import TEXT_TASKS
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
-from hilum.io.read import read
-from hilum.io.read.values import as_text
-from hilum.io.write.delimited import CODES
+from hilum.io.gold_sources import as_report, is_brat, read_gold
 from hilum.pipeline import Pipeline, task_names
-from hilum.records import CHEXPERT_CLASSES, Analysis, Assertion, Impression, Report
+from hilum.records import CHEXPERT_CLASSES, Analysis
 from hilum.terminology.vocabulary import load_vocabulary
-
-_SPELLINGS = {spelling: name for name, code in CODES.items() for spelling in (f"{code:g}", name)}
 
 
 class Trial:
@@ -25,7 +19,7 @@ class Trial:
         self._vocabulary = vocabulary
         added = (label.name for label in load_vocabulary(vocabulary).classes) if vocabulary else ()
         self._classes = tuple(dict.fromkeys((*CHEXPERT_CLASSES, *added)))
-        self.gold = load_gold(gold, self._classes) if _holds_records(gold) else _read_reports(gold, self._classes)
+        self.gold = read_gold(gold, self._classes)
         judged = [task for task in TEXT_TASKS if any(getattr(record, task) is not None for record in self.gold)]
         self.tasks = task_names((judged or "impression") if tasks is None else tasks)
 
@@ -51,45 +45,11 @@ class Trial:
     def system(self, names: Sequence[str]) -> list[Analysis]:
         """The predictions of whatever `names` stand for: saved records, a BRAT folder, models, or "rules"."""
         first = Path(names[0])
-        if len(names) == 1 and (first.is_file() or _is_brat(first)):
+        if len(names) == 1 and (first.is_file() or is_brat(first)):
             return self.read(first)
         return self.run([name for name in names if name != "rules"])
 
 
-def _is_brat(path: Path) -> bool:
-    return path.is_dir() and any(path.rglob("*.ann"))
-
-
-def _holds_records(path: Path) -> bool:
-    return _is_brat(path) if path.is_dir() else path.suffix.lower() in (".jsonl", ".ndjson", ".json", "")
-
-
-def _read_reports(path: Path, classes: Sequence[str]) -> list[Analysis]:
-    """Reports in any format that `analyze` reads: gold for the impression, and for the classes that have a column."""
-    gold = []
-    for report in read(path):
-        if report.error:
-            raise HilumError(f"{path}, record {report.id!r}: {report.error.message}")
-        own = next((value for name, value in report.metadata.items() if name.lower() == "impression"), None)
-        impression = Impression(own) if isinstance(own, str) else None
-        record = Analysis(report.id, report.text, impression=impression, image=report.image, modality=report.modality)
-        if judged := [name for name in classes if name in report.metadata]:
-            labels = dict(_labels(report, judged, path))
-            record = structs.replace(record, labels=labels, metadata={"judged_classes": judged})
-        gold.append(record)
-    return gold
-
-
-def _labels(report: Report, classes: Sequence[str], path: Path) -> Iterator[tuple[str, Assertion]]:
-    for name in classes:
-        if cell := as_text(report.metadata[name]).strip().lower().removesuffix(".0"):
-            if cell not in _SPELLINGS:
-                raise HilumError(
-                    f"{path}, record {report.id!r}: {name} must be blank or one of {', '.join(_SPELLINGS)}."
-                )
-            yield name, _SPELLINGS[cell]
-
-
 def predict(pipeline: Pipeline, gold: Sequence[Analysis]) -> list[Analysis]:
-    """Analyse the gold's text. Nothing of its answers, or of its metadata, reaches the pipeline."""
-    return list(pipeline.stream(Report(r.id, r.text, image=r.image, modality=r.modality) for r in gold))
+    """Analyse the gold's text and images. Nothing of its answers reaches the pipeline."""
+    return list(pipeline.stream(map(as_report, gold)))

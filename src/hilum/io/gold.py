@@ -9,6 +9,7 @@ import msgspec
 
 from hilum.errors import HilumError
 from hilum.io.brat import read_brat, read_text
+from hilum.io.read.source import image_path
 from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Assertion, Node, Section, Size, Span
 from hilum.terminology.anatomy import CATEGORIES
 from hilum.terminology.stations import group_of, station_names
@@ -16,11 +17,14 @@ from hilum.terminology.stations import group_of, station_names
 _FIELDS = frozenset(Analysis.__struct_fields__)
 
 
-def load_gold(path: str | PathLike[str], classes: Collection[str] = CHEXPERT_CLASSES) -> list[Analysis]:
+def load_gold(
+    path: str | PathLike[str], classes: Collection[str] = CHEXPERT_CLASSES, images: str | PathLike[str] | None = None
+) -> list[Analysis]:
     """Every record of a JSON Lines file or a BRAT folder. One faulty record refuses them all, by name.
 
     `classes` are the valid labels. An `impression` may be plain text. Lists of stations under `present`,
     `possible` and `absent` become nodes that start and end at 0. Other unknown fields go to `metadata`.
+    A relative `image` is in the folder `images`, or else in the file's own.
     """
     path = Path(path)
     records = []
@@ -33,6 +37,8 @@ def load_gold(path: str | PathLike[str], classes: Collection[str] = CHEXPERT_CLA
                 raise HilumError(f"{where}: {error}.") from None
             if fault := next(_faults(record, classes), None):
                 raise HilumError(f"{where}: {fault}.")
+            if record.image:
+                record = msgspec.structs.replace(record, image=image_path(record.image, images or path.parent))
             records.append(record)
     except OSError as error:
         raise HilumError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
@@ -55,6 +61,8 @@ def _json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _standard_form(given: dict[str, Any]) -> dict[str, Any]:
     fields = dict(given)
+    if fields.get("image") and fields.get("text") is None:
+        fields["text"] = ""
     for name in ("id", "patient_id"):
         if isinstance(fields.get(name), int):
             fields[name] = str(fields[name])
@@ -77,7 +85,7 @@ def _faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
     judged = record.metadata.get("judged_classes", [])
     if not isinstance(judged, list):
         yield "judged_classes must be a list of labels"
-    for name in map(str, [*(record.labels or ()), *judged]):
+    for name in map(str, [*(record.labels or ()), *(record.xray or ()), *judged]):
         if name not in classes:
             yield f"unknown label {name!r}. The labels are {', '.join(classes)}"
     for place in (place for finding in record.findings or () for place in finding.anatomy):

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from hilum.errors import HilumError
-from hilum.io.gold import load_gold
+from hilum.io.gold_sources import as_report, read_gold
 from hilum.io.read import ReadOptions, read_sources
 from hilum.pipeline import Pipeline
-from hilum.records import Analysis, Report
+from hilum.records import CHEXPERT_CLASSES, Analysis, Report
 
 Judges = Callable[[Analysis], bool]
 
@@ -26,16 +26,13 @@ class Data(Struct, frozen=True):
 
 
 def read_labelled(
-    paths: Sequence[Path], judges: Judges, reading: ReadOptions | None = None
+    paths: Sequence[Path], judges: Judges, reading: ReadOptions | None = None, classes: Sequence[str] = CHEXPERT_CLASSES
 ) -> tuple[list[Analysis], list[Report]]:
     """The records that have gold for the task, and the reports that have none."""
     gold: list[Analysis] = []
     unlabelled: list[Report] = []
     for path in paths:
-        if not _holds_records(path):
-            unlabelled += read_unlabelled([path], reading)
-            continue
-        for record in load_gold(path):
+        for record in read_gold(path, classes, reading, strict=False):
             if judges(record):
                 gold.append(record)
             else:
@@ -43,17 +40,8 @@ def read_labelled(
     return gold, unlabelled
 
 
-def _holds_records(path: Path) -> bool:
-    return any(path.rglob("*.ann")) if path.is_dir() else path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-
-
 def read_unlabelled(paths: Sequence[Path], reading: ReadOptions | None = None) -> list[Report]:
     return list(read_sources(paths, reading or ReadOptions())) if paths else []
-
-
-def as_report(record: Analysis) -> Report:
-    """A record without its answers."""
-    return Report(record.id, record.text, record.image, record.patient_id, record.date, record.modality)
 
 
 def assemble(

@@ -16,6 +16,7 @@ import torch
 
 from hilum.catalog import TRAINED
 from hilum.errors import HilumError
+from hilum.io.gold_sources import as_report
 from hilum.io.read import ReadOptions
 from hilum.metrics.scores import Figures
 from hilum.nn.directory import MANIFEST
@@ -28,7 +29,7 @@ from hilum.tasks import Annotator
 from hilum.tasks.learned import LearnedModel
 from hilum.text.document import Document
 from hilum.training.card import Outcome, Stage, write_card
-from hilum.training.data import Data, as_report, assemble, read_labelled, read_unlabelled
+from hilum.training.data import Data, assemble, read_labelled, read_unlabelled
 from hilum.training.display import Display
 
 FAST_FORM_TOLERANCE = 0.005

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from msgspec import structs
 from hilum.errors import HilumError
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import printable, split_suffix
+from hilum.io.read.text import squeeze_name
 from hilum.records import Report
 
 VIEW_ORDER = ("PA", "AP", "LATERAL", "AP AXIAL", "LL")
@@ -19,12 +20,19 @@ IMAGE_SUFFIXES = PICTURE_SUFFIXES | {".dcm", ".dicom"}
 
 _VIEW_IN_NAME = re.compile(r"(?<![A-Z])(?:AP AXIAL|PA|AP|FRONTAL|LATERAL|LAT|LL)(?![A-Z])")
 _SYNONYMS = {"FRONTAL": "AP", "LAT": "LATERAL"}
+_VIEW_COLUMNS = ("view", "viewposition", "projection", "frontallateral")
 _ID_END = re.compile(r"[-_ .]|$")
 
 
 def view_rank(view: str) -> int:
     view = _SYNONYMS.get(view, view)
     return VIEW_ORDER.index(view) if view in VIEW_ORDER else len(VIEW_ORDER)
+
+
+def stated_view(metadata: Mapping[str, object]) -> str | None:
+    """The view that a column gives, under any of the names that data sets use."""
+    views = (value for name, value in metadata.items() if squeeze_name(name) in _VIEW_COLUMNS)
+    return next((view for view in views if view and isinstance(view, str)), None)
 
 
 def best_image(paths: Sequence[str]) -> str | None:

@@ -34,7 +34,11 @@ class Source(Struct, frozen=True):
         return Report(id or self.id, "", error=Failure(problem.code, f"{where}: {problem.cause}."))
 
     def image_path(self, path: str) -> str:
-        return path if "://" in path else str(Path(self.options.images or self.folder, path).absolute())
+        return image_path(path, self.options.images or self.folder)
+
+
+def image_path(path: str, folder: str | os.PathLike[str]) -> str:
+    return path if "://" in path else str(Path(folder, path).absolute())
 
 
 def printable(path: str) -> str:
