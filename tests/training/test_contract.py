@@ -36,7 +36,7 @@ def untrained(architecture, checkpoint):
     import torch
 
     kind = TRAINED[architecture].load()
-    options = kind.Options(checkpoint=checkpoint)
+    options = kind.Options(**{"checkpoint": checkpoint} if "checkpoint" in kind.Options.__struct_fields__ else {})
     torch.manual_seed(0)
     return kind(options, kind.find_labels(options, finding_gold())).eval()
 

@@ -27,6 +27,9 @@ class LearnedModel(Network[Example]):
         """Training records that come with Hilum. They join the user's, and are enough to train on without them."""
         return []
 
+    def remember(self, documents: Iterable[Document], gold: Sequence[Analysis]) -> None:
+        """Called once before training, with the training data: the place to keep what is looked up, not learned."""
+
     @abstractmethod
     def examples(self, document: Document, gold: Analysis) -> Iterable[Example]:
         """What one report teaches. Put a warning on the document for any of its gold that cannot be used."""

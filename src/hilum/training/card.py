@@ -38,13 +38,14 @@ def write_card(directory: Path, recipe: Recipe, data: Data, outcome: Outcome) ->
     (directory / "README.md").write_text("\n".join(_card(recipe, data, outcome)) + "\n", encoding="utf-8")
     for name, content in (("recipe.json", recipe), ("history.json", outcome.stages)):
         (directory / name).write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
-    _plot(outcome.stages).savefig(directory / "learning-curve.png", dpi=120)
+    if outcome.stages:
+        _plot(outcome.stages).savefig(directory / "learning-curve.png", dpi=120)
 
 
 def _card(recipe: Recipe, data: Data, outcome: Outcome) -> Iterator[str]:
     yield f"# A Hilum model for {outcome.task}: {recipe.architecture}\n"
     yield f"{recipe.description} Use it with `hilum analyze REPORTS --model DIRECTORY`.\n".lstrip()
-    yield "Weights can retain words of the reports that they were trained on. Share them as you would the reports.\n"
+    yield "The directory can hold text of the reports that it was trained on. Share it as you would the reports.\n"
     yield "## Data\n"
     yield f"- {len(data.gold):,} labelled training reports, and {len(data.ruled):,} labelled by the rules."
     yield f"- {len(data.dev):,} dev reports. They watched the training, so score other reports for an unseen figure."
@@ -66,7 +67,8 @@ def _card(recipe: Recipe, data: Data, outcome: Outcome) -> Iterator[str]:
             f"in {stage.precision}, {stage.cpu_seconds:,.0f} CPU seconds."
         )
     yield f"- Threads: {outcome.threads}. All settings are in recipe.json.\n"
-    yield "![Training loss and dev score by epoch](learning-curve.png)"
+    if outcome.stages:
+        yield "![Training loss and dev score by epoch](learning-curve.png)"
 
 
 def _plot(stages: Sequence[Stage]) -> Figure:

@@ -106,14 +106,16 @@ class Run:
 
     def fit(self, data: Data, resume: bool) -> Outcome:
         started = time.monotonic()
-        dev = self._documents(data.dev)
+        dev = [self._document(record) for record in data.dev]
         by_rules = self._figures(self.rules.annotators[self.task], dev, data.dev)
         if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in by_rules}]:
             self.display.warn(f"The dev data does not judge {unknown[0][0]!r}, which the recipe watches.")
         random.seed(self.recipe.seed)
         torch.manual_seed(self.recipe.seed)
-        model = self.kind(self.options, self.kind.find_labels(self.options, data.gold or data.ruled))
-        plans = [("training", self.recipe.training, data.gold or data.ruled)]
+        taught = data.gold or data.ruled
+        model = self.kind(self.options, self.kind.find_labels(self.options, taught))
+        model.remember(map(self._document, taught), taught)
+        plans = [("training", self.recipe.training, taught)]
         if data.gold and data.ruled:
             plans.insert(0, ("pretraining", self.recipe.pretraining or self.recipe.training, data.ruled))
         examples = {name: self._examples(model, records) for name, _, records in plans}
@@ -138,14 +140,14 @@ class Run:
             self.display.finish(self.directory, {name: self._score(found) for name, found in figures.items()}, fast)
         return outcome
 
-    def _documents(self, records: Sequence[Analysis]) -> list[Document]:
-        return [Document(as_report(record), self.rules.vocabulary) for record in records]
+    def _document(self, record: Analysis) -> Document:
+        return Document(as_report(record), self.rules.vocabulary)
 
     def _examples(self, model: LearnedModel[Any], records: Sequence[Analysis]) -> list[Any]:
         examples: list[Any] = []
         warnings: Counter[str] = Counter()
         for record in records:
-            [document] = self._documents([record])
+            document = self._document(record)
             examples += model.examples(document, record)
             warnings.update(set(document.warnings))
         for warning, count in warnings.items():
@@ -204,7 +206,8 @@ class Run:
         if not has_fast_form(manifest):
             return False
         figures["fast form"] = self._figures(load_network(self.kind, self.directory, manifest), dev, gold)
-        if self._score(figures["fast form"]) >= self._score(figures["model"]) - FAST_FORM_TOLERANCE:
+        tolerance = FAST_FORM_TOLERANCE * getattr(self.scorer, "SCALE", 1)
+        if self._score(figures["fast form"]) >= self._score(figures["model"]) - tolerance:
             return True
         save_network(model, self.directory, self.recipe.architecture, self.task, fast=False)
         return False
