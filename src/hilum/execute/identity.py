@@ -18,10 +18,17 @@ def identify(sources: Sequence[str], options: ReadOptions, settings: Settings, s
     return {
         "input": fingerprint(sources, ignore=[staging.folder, *staging.targets]),
         "reading options": ascii(options),
+        "output settings": f"{type(staging.form).__name__} {staging.form.layout.text}",
+        **identify_settings(settings),
+    }
+
+
+def identify_settings(settings: Settings) -> dict[str, str]:
+    """All that decides a report's record, besides the report."""
+    return {
         "tasks": ",".join(settings.tasks),
         "models": fingerprint(_model_files(settings.models)),
         "vocabulary": fingerprint([settings.vocabulary] if settings.vocabulary else []),
-        "output settings": f"{type(staging.form).__name__} {staging.form.layout.text}",
         "rules (Hilum has changed)": _package(),
     }
 

@@ -35,7 +35,7 @@ def load_gold(
                 record = msgspec.convert(_standard_form(fields), Analysis)
             except msgspec.ValidationError as error:
                 raise HilumError(f"{where}: {error}.") from None
-            if fault := next(_faults(record, classes), None):
+            if fault := next(faults(record, classes), None):
                 raise HilumError(f"{where}: {fault}.")
             if record.image:
                 record = msgspec.structs.replace(record, image=image_path(record.image, images or path.parent))
@@ -81,7 +81,7 @@ def _standard_form(given: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
+def faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
     judged = record.metadata.get("judged_classes", [])
     if not isinstance(judged, list):
         yield "judged_classes must be a list of labels"

@@ -31,12 +31,13 @@ class Parse:
     def offsets(self) -> list[int]:
         """Where each token starts in `text`."""
         if self._offsets is None:
-            self._offsets = offsets = []
+            offsets = []
             find, position = fold(self.text).find, 0
             for token in self.tokens:
                 position = find(token, position)
                 offsets.append(position)
                 position += len(token)
+            self._offsets = offsets  # Only when it is whole, because threads share parses.
         return self._offsets
 
     def bounds(self, first: int, stop: int) -> tuple[int, int]:

@@ -22,11 +22,13 @@ def judges(gold: Analysis) -> bool:
 def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
     """A gold node with no prediction is a miss, and a measured node that the gold lacks is a false alarm.
 
-    Mentions without a measurement are judged only if the gold marks some, and assertions if it denies or hedges one.
+    Mentions without a measurement are judged only if the gold marks some or comes from review, and assertions only
+    if it denies or hedges one.
     """
     marked = [(record, node) for record in gold for node in record.nodes or ()]
     located = [(record, node) for record, node in marked if node.end]
-    mentions = any(not _is_measured(record, node) for record, node in located)
+    reviewed = any("review" in record.metadata for record in gold)
+    mentions = reviewed or any(not _is_measured(record, node) for record, node in located)
     assertions = any(node.assertion != "present" for _, node in located)
     tallies, mistakes = [], list[Mistake]()
     for record, prediction in zip(gold, predicted, strict=True):
