@@ -1,5 +1,6 @@
 """Gold data and saved predictions: records in JSON Lines, or a BRAT folder, checked before anything is scored."""
 
+import re
 from collections.abc import Collection, Iterator
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,8 @@ from hilum.terminology.anatomy import CATEGORIES
 from hilum.terminology.stations import group_of, station_names
 
 _FIELDS = frozenset(Analysis.__struct_fields__)
+_ENUM_VALUE = re.compile(r"(?<=enum value ).(.*).(?= - at `)")
+_NAME = re.compile(r"[\w /-]{0,40}")
 
 
 def load_gold(
@@ -34,7 +37,8 @@ def load_gold(
             try:
                 record = msgspec.convert(_standard_form(fields), Analysis)
             except msgspec.ValidationError as error:
-                raise HilumError(f"{where}: {error}.") from None
+                cause = _ENUM_VALUE.sub(lambda value: _name(value[1]), str(error))
+                raise HilumError(f"{where}: {cause}.") from None
             if fault := next(faults(record, classes), None):
                 raise HilumError(f"{where}: {fault}.")
             if record.image:
@@ -87,15 +91,15 @@ def faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
         yield "judged_classes must be a list of labels"
     for name in map(str, [*(record.labels or ()), *(record.xray or ()), *judged]):
         if name not in classes:
-            yield f"unknown label {name!r}. The labels are {', '.join(classes)}"
+            yield f"unknown label {_name(name)}. The labels are {', '.join(classes)}"
     for place in (place for finding in record.findings or () for place in finding.anatomy):
         if f"{place.parent}/{place.child}" not in CATEGORIES:
-            yield f"unknown anatomy category {place.parent!r} with child {place.child!r}"
+            yield f"unknown anatomy category {_name(place.parent)} with child {_name(place.child)}"
     for node in record.nodes or ():
         if node.station not in station_names():
-            yield f"unknown station {node.station!r}. The stations are {', '.join(station_names())}"
+            yield f"unknown station {_name(node.station)}. The stations are {', '.join(station_names())}"
         elif node.group not in (None, group_of(node.station)):
-            yield f"the group of {node.station} is {group_of(node.station)}, not {node.group!r}"
+            yield f"the group of {node.station} is {group_of(node.station)}, not {_name(node.group or '')}"
     for section in record.sections:
         if not 0 <= section.start <= section.end <= len(record.text):
             yield _outside("section", section, record)
@@ -104,6 +108,11 @@ def faults(record: Analysis, classes: Collection[str]) -> Iterator[str]:
             yield _outside(kind, span, record)
         elif span.text is not None and span.text != record.text[span.start : span.end]:
             yield f"the {kind} at {span.start}-{span.end} quotes other words than the text has there"
+
+
+def _name(value: str) -> str:
+    """A wrong value, for a message. One that is no name may be report text in the wrong field."""
+    return repr(value) if _NAME.fullmatch(value) else f"(a text of {len(value)} characters)"
 
 
 def _outside(kind: str, span: Section | Span | Anatomy | Size | Node, record: Analysis) -> str:
