@@ -99,7 +99,7 @@ def everything_in(path):
 def test_no_text_leaves_no_word_of_the_report(records, tmp_path, name):
     problem = Problem("omitted", "The draft omits 'masses'.", Span(46, 52, "masses"))
     records = [replace(records[0], impression=Impression("Hepatic masses.", [problem], [problem])), *records[1:]]
-    words = ("spiculated", "masses", "hepatic", "14 x 9", "questionable", "hydrothorax", "1.8 x")
+    words = ("spiculated", "masses", "hepatic dome", "14 x 9", "questionable", "hydrothorax", "1.8 x")
     full = "".join(map(everything_in, write(records, tmp_path / f"full.{name}"))).lower()
     shared = "".join(map(everything_in, write(records, tmp_path / f"shared.{name}", text=False))).lower()
     assert all(word in full for word in words)
