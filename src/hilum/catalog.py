@@ -37,6 +37,12 @@ TRAINED = {
     "findings-t5": Entry("findings", "hilum.tasks.findings.generative.model:GenerativeFindings", "models"),
     "bookmark-bert": Entry("nodes", "hilum.tasks.nodes.bookmark_bert:BookmarkBert", "models"),
     "station-reader": Entry("nodes", "hilum.tasks.nodes.reader:StationReader", "models"),
+    "impression-gru": Entry("impression", "hilum.tasks.impression.learned.gru:GruDrafter", "models"),
+    "impression-t5": Entry("impression", "hilum.tasks.impression.learned.t5:T5Drafter", "models"),
+    "impression-neighbours": Entry(
+        "impression", "hilum.tasks.impression.learned.neighbours:NeighbourDrafter", "models"
+    ),
+    "impression-consensus": Entry("impression", "hilum.tasks.impression.learned.consensus:ConsensusDrafter", "models"),
 }
 """The architectures that recipes and model directories name. Each is a `LearnedModel`."""
 

@@ -68,5 +68,5 @@ def test_an_end_mark_in_the_text_ends_nothing(form):
 def test_a_checkpoint_that_is_no_t5_is_named(tmp_path):
     with pytest.raises(HilumError, match="no checkpoint folder"):
         Seq2Seq(str(tmp_path / "missing"))
-    with pytest.raises(HilumError, match="No T5 can be had"):
+    with pytest.raises(HilumError, match="cannot be had"):
         Seq2Seq(make_checkpoint(tmp_path))

@@ -1,10 +1,13 @@
 """What every annotator promises: each built-in one, each trained architecture in both forms, and an ensemble."""
 
+from collections.abc import Callable, Mapping
 from functools import cache
+from typing import NamedTuple
 
 import msgspec
 import pytest
 from tiny import finding_gold
+from tiny_impressions import impression_gold
 from tiny_t5 import make_t5
 
 from hilum.catalog import BUILT_IN, TRAINED, choose_annotators, load_model, task_of
@@ -24,21 +27,46 @@ def documents():
     return [Document(Report(str(number), text)) for number, text in enumerate(TEXTS)]
 
 
+class Tiny(NamedTuple):
+    """How an architecture is set up small: the kind of its checkpoint, if it has one, its gold and its options."""
+
+    checkpoint: str | None = "bert"
+    gold: Callable = finding_gold
+    options: Mapping = {}
+    has_fast_form: bool = True
+
+
+TINY = {name: Tiny() for name in TRAINED} | {
+    "findings-t5": Tiny("t5"),
+    "impression-gru": Tiny(None, impression_gold, {"embedding": 8, "width": 8, "gate": False}, has_fast_form=False),
+    "impression-t5": Tiny("t5", impression_gold, {"beams": 2, "gate": False}),
+    "impression-neighbours": Tiny(None, impression_gold, has_fast_form=False),
+    "impression-consensus": Tiny("t5", impression_gold, {"beams": 2}),
+}
+FORMS = [*TRAINED, *(f"{name} fast" for name in TRAINED if TINY[name].has_fast_form)]
+
+
 @pytest.fixture(scope="module")
 def checkpoint_for(checkpoint, tmp_path_factory):
     """A random T5 never ends an answer, so it is taught a little first."""
-    t5 = cache(lambda: make_t5(tmp_path_factory.mktemp("t5"), steps=100))
-    return lambda architecture: t5() if architecture.endswith("t5") else checkpoint
+    makers = {
+        None: lambda: None,
+        "bert": lambda: checkpoint,
+        "t5": cache(lambda: make_t5(tmp_path_factory.mktemp("t5"), steps=100)),
+    }
+    return lambda architecture: makers[TINY[architecture].checkpoint]()
 
 
 def untrained(architecture, checkpoint):
     """Random weights give many answers, and odd ones."""
     import torch
 
-    kind = TRAINED[architecture].load()
-    options = kind.Options(**{"checkpoint": checkpoint} if "checkpoint" in kind.Options.__struct_fields__ else {})
+    kind, tiny = TRAINED[architecture].load(), TINY[architecture]
+    options, gold = kind.Options(**tiny.options, **{"checkpoint": checkpoint} if checkpoint else {}), tiny.gold()
     torch.manual_seed(0)
-    return kind(options, kind.find_labels(options, finding_gold())).eval()
+    model = kind(options, kind.find_labels(options, gold))
+    model.remember((Document(Report(record.id, record.text)) for record in gold), gold)
+    return model.eval()
 
 
 def saved(architecture, checkpoint, directory, fast):
@@ -49,7 +77,7 @@ def saved(architecture, checkpoint, directory, fast):
     return model
 
 
-@pytest.fixture(scope="module", params=[*BUILT_IN, *TRAINED, *(f"{name} fast" for name in TRAINED), "ensemble"])
+@pytest.fixture(scope="module", params=[*BUILT_IN, *FORMS, "ensemble"])
 def case(request, tmp_path_factory):
     """A task and an annotator for it."""
     name, _, fast = request.param.partition(" ")

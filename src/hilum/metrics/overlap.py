@@ -43,6 +43,11 @@ def rouge(reference: str, draft: str, kind: str = "rouge2") -> float:
     return float(100 * _rouge((kind,)).score(reference, draft)[kind].fmeasure)
 
 
+def rouge_words(text: str) -> list[str]:
+    """The stems that ROUGE compares."""
+    return list(_words().tokenize(text))
+
+
 def meteor(reference: str, draft: str) -> float:
     """NLTK's METEOR with its exact and stem stages. The synonym stage is left out, as it needs a download."""
     words = _words()

@@ -12,8 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from hilum.errors import HilumError
 from hilum.nn.batching import windows
-from hilum.nn.directory import HUB_NAME
 from hilum.nn.network import FAST, Backbone, Saved
+from hilum.nn.pretrained import pretrained
 
 FOLDER = "encoder"
 _CONVERTIBLE = ("bert", "distilbert")
@@ -106,27 +106,12 @@ class Encoder(Backbone):
 def _load(checkpoint: str) -> tuple[Any, Any]:
     import transformers
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    path = Path(checkpoint).expanduser()
-    is_local = path.is_dir()
-    if not is_local and not HUB_NAME.fullmatch(checkpoint):
-        raise HilumError(f"There is no checkpoint folder {checkpoint}.")
-    source = str(path) if is_local else checkpoint
-    try:
+    with pretrained(checkpoint) as source:
         # BlueBERT and BioBERT are older than the field `model_type`, which the Auto classes go by.
-        config, _ = transformers.PreTrainedConfig.get_config_dict(source, local_files_only=is_local)
+        config, _ = transformers.PreTrainedConfig.get_config_dict(**source)
         family = "Bert" if config and "model_type" not in config else "Auto"
-        network = getattr(transformers, f"{family}Model").from_pretrained(
-            source, local_files_only=is_local, dtype=torch.float32
-        )
-        tokenizer = getattr(transformers, f"{family}Tokenizer").from_pretrained(source, local_files_only=is_local)
-    except Exception as error:  # transformers lets through the errors of the hub, safetensors and tokenizers.
-        cause = str(error).strip().partition("\n")[0]
-        raise HilumError(
-            f"The checkpoint {checkpoint} cannot be had: {cause} "
-            "Name another, or a local copy, with --checkpoint NAME_OR_FOLDER."
-        ) from None
+        network = getattr(transformers, f"{family}Model").from_pretrained(**source, dtype=torch.float32)
+        tokenizer = getattr(transformers, f"{family}Tokenizer").from_pretrained(**source)
     if network.config.is_encoder_decoder or tokenizer.num_special_tokens_to_add() != 2:
         raise HilumError(f"The checkpoint {checkpoint} is not a BERT-like encoder.")
     if len(tokenizer) <= len(tokenizer.all_special_tokens):

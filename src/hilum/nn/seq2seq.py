@@ -4,7 +4,7 @@ T5's tokenizer loses signs such as < and µ, and reads "1½" as "112". Never tak
 """
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -17,9 +17,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from hilum.errors import HilumError
 from hilum.nn.batching import map_batches
-from hilum.nn.directory import HUB_NAME
+from hilum.nn.beam import Hypothesis, beam_search
 from hilum.nn.network import FAST, Backbone, Saved
 from hilum.nn.packed import decoder_states
+from hilum.nn.pretrained import pretrained
 
 FOLDER = "seq2seq"
 MAX_SOURCE = 1536
@@ -122,13 +123,16 @@ class Seq2Seq(Backbone):
         written = ids.index(self._end) + 1 if finished else len(ids)
         return Generation(self.tokenizer.decode(ids[:written]), finished, read, written)
 
-    def _decode(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
-        device = self.network.device
+    def _padded(self, sources: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
         ids = pad_sequence([torch.tensor(ids) for ids in sources], batch_first=True, padding_value=self._start)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(ids) for ids in sources])[:, None]
+        return ids.to(self.network.device), mask.to(self.network.device)
+
+    def _decode(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
+        ids, mask = self._padded(sources)
         output = self.network.generate(
-            input_ids=ids.to(device),
-            attention_mask=mask.to(device),
+            input_ids=ids,
+            attention_mask=mask,
             max_new_tokens=limit,
             num_beams=beams,
             do_sample=False,
@@ -138,15 +142,52 @@ class Seq2Seq(Backbone):
         return rows
 
     def _decode_fast(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
-        results = self.fast.translate_batch(
+        return [self._ids(result.hypotheses[0]) for result in self._translate(sources, limit, beams)]
+
+    def _translate(self, sources: list[list[int]], limit: int, beams: int, **settings: Any) -> Any:
+        return self.fast.translate_batch(
             [[self.tokenizer.id_to_token(piece) for piece in ids] for ids in sources],
             beam_size=beams,
             max_input_length=0,
             min_decoding_length=0,
             max_decoding_length=limit,
             return_end_token=True,
+            **settings,
         )
-        return [[self.tokenizer.token_to_id(piece) or self._start for piece in r.hypotheses[0]] for r in results]
+
+    def _ids(self, pieces: Iterable[str]) -> list[int]:
+        return [self.tokenizer.token_to_id(piece) or self._start for piece in pieces]
+
+    def search(self, sources: Sequence[list[int]], beams: int, limit: int) -> list[list[Hypothesis]]:
+        """Each source's answers that end within `limit` pieces, by beam search, the best score first."""
+        work = self._search if self.fast is None else self._search_fast
+        return map_batches(lambda batch: work(batch, beams, limit), sources, len, _PIECES_IN_BATCH)
+
+    def _search(self, sources: list[list[int]], beams: int, limit: int) -> list[list[Hypothesis]]:
+        ids, mask = self._padded(sources)
+        memory, cache = self.network.encoder(input_ids=ids, attention_mask=mask)[0], None
+
+        def step(rows: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+            nonlocal memory, mask, cache
+            memory, mask = memory[rows], mask[rows]
+            if cache is not None:
+                cache.reorder_cache(rows)
+            output = self.network(
+                encoder_outputs=(memory,),
+                attention_mask=mask,
+                decoder_input_ids=tokens[:, None].to(memory.device),
+                cache=cache,
+                use_cache=True,
+            )
+            cache = output.cache
+            return functional.log_softmax(output.logits[:, 0], -1)
+
+        return beam_search(step, len(sources), self._start, self._end, beams, limit)
+
+    def _search_fast(self, sources: list[list[int]], beams: int, limit: int) -> Iterator[list[Hypothesis]]:
+        for result in self._translate(sources, limit, beams, num_hypotheses=beams, return_scores=True):
+            found = zip(map(self._ids, result.hypotheses), result.scores, strict=True)
+            yield [Hypothesis(ids[:-1], score * len(ids)) for ids, score in found if ids[-1:] == [self._end]]
 
     def save(self, directory: Path) -> None:
         self.network.save_pretrained(directory / self.folder)
@@ -178,21 +219,10 @@ def _ready_for_int8(network: Any) -> Any:
 def _load(checkpoint: str, dropout: float) -> tuple[Any, Any]:
     import transformers
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    path = Path(checkpoint).expanduser()
-    is_local = path.is_dir()
-    if not is_local and not HUB_NAME.fullmatch(checkpoint):
-        raise HilumError(f"There is no checkpoint folder {checkpoint}.")
-    source = str(path) if is_local else checkpoint
-    try:
-        network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            source, local_files_only=is_local, dtype=torch.float32, dropout_rate=dropout
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, local_files_only=is_local)
-    except Exception as error:  # transformers lets through the errors of the hub, safetensors and tokenizers.
-        cause = str(error).strip().partition("\n")[0]
-        raise HilumError(f"No T5 can be had from {checkpoint}: {cause} Name another with --checkpoint.") from None
+    with pretrained(checkpoint) as source:
+        kind: Any = transformers.AutoModelForSeq2SeqLM
+        network = kind.from_pretrained(**source, dtype=torch.float32, dropout_rate=dropout)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(**source)
     if network.config.model_type != "t5":
         raise HilumError(f"The checkpoint {checkpoint} is not a T5.")
     for layer in network.modules():

@@ -1,4 +1,7 @@
-"""Several annotators of one task as one, by vote. A tie goes to the one that was named first."""
+"""Several annotators of one task as one, by vote. A tie goes to the one that was named first.
+
+Models that can decode together, as GRU summarizers do, offer `joined(members)` and do that instead.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -18,13 +21,18 @@ class Ensemble:
     def __init__(self, task: str, members: Sequence[Annotator]) -> None:
         self.members = members
         self.name = " + ".join(member.name for member in members)
-        self._vote = _VOTES[task]
+        self.task = task
+        self._joint: Annotator | None = members[0].joined(members) if hasattr(members[0], "joined") else None
 
     def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+        if self._joint:
+            return self._joint.annotate(documents)
+        if self.task == "impression":
+            return _drafts(self.members, documents)
         answers = [member.annotate(documents) for member in self.members]
         for document in documents:
             document.warnings[:] = dict.fromkeys(document.warnings)
-        return [self._vote(fields) for fields in zip(*answers, strict=True)]
+        return [_VOTES[self.task](fields) for fields in zip(*answers, strict=True)]
 
 
 def _commonest(items: Sequence[T], key: Callable[[T], Hashable]) -> T:
@@ -73,11 +81,23 @@ def _labels(answers: Sequence[Fields]) -> Fields:
     return {"labels": labels, "evidence": evidence}
 
 
-def _impression(answers: Sequence[Fields]) -> Fields:
-    """The draft that shares the most words with the others."""
-    drafts = [set(answer["impression"].text.lower().split()) for answer in answers]
-    agreement = [sum(len(draft & other) / (len(draft | other) or 1) for other in drafts) for draft in drafts]
-    return answers[agreement.index(max(agreement))]
+def _drafts(members: Sequence[Annotator], documents: Sequence[Document]) -> list[Fields]:
+    """The draft that shares the most words with the others, and its author's warnings alone."""
+    before = [list(document.warnings) for document in documents]
+    versions: list[list[tuple[Fields, list[str]]]] = [[] for _ in documents]
+    for member in members:
+        for document, fields, warnings, own in zip(
+            documents, member.annotate(documents), before, versions, strict=True
+        ):
+            own.append((fields, list(document.warnings)))
+            document.warnings[:] = warnings
+    chosen = []
+    for document, own in zip(documents, versions, strict=True):
+        drafts = [set(fields["impression"].text.lower().split()) for fields, _ in own]
+        agreement = [sum(len(draft & other) / (len(draft | other) or 1) for other in drafts) for draft in drafts]
+        fields, document.warnings[:] = own[agreement.index(max(agreement))]
+        chosen.append(fields)
+    return chosen
 
 
-_VOTES = {"findings": _findings, "nodes": _nodes, "labels": _labels, "impression": _impression}
+_VOTES = {"findings": _findings, "nodes": _nodes, "labels": _labels}

@@ -67,8 +67,7 @@ def check_draft(document: Document, draft: str) -> list[Problem]:
     """The problems of any draft. Their `in_impression` spans point into `draft`."""
     if not _can_check(document, len(draft)):
         return []
-    read = _read_again if len(draft) < 80 else _read
-    problems = _compare(findings_of(document), read(draft, document.vocabulary), is_draft=True)
+    problems = _compare(findings_of(document), read_draft(draft, document.vocabulary), is_draft=True)
     return [replace(p, in_impression=_without_header(p.in_impression)) if p.in_impression else p for p in problems]
 
 
@@ -76,6 +75,11 @@ def _can_check(document: Document, length: int) -> bool:
     if length > MAX_IMPRESSION and TOO_LONG not in document.warnings:
         document.warnings.append(TOO_LONG)
     return length <= MAX_IMPRESSION
+
+
+def read_draft(draft: str, vocabulary: Vocabulary) -> Passage:
+    """A draft's sentences and claims. Short drafts recur, and are read once."""
+    return (_read_again if len(draft) < 80 else _read)(draft, vocabulary)
 
 
 def _read(draft: str, vocabulary: Vocabulary) -> Passage:

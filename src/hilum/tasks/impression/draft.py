@@ -1,6 +1,8 @@
 """The draft: the findings that matter, in the radiologist's own words, the most urgent first."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from hilum.records import Category
 from hilum.tasks.impression.claims import Claim
@@ -22,22 +24,47 @@ NOT_UNDERSTOOD = "The draft repeats findings that the vocabulary does not know, 
 _Passage = Sequence[Line]
 
 
-def draft(document: Document, claims: Sequence[Claim]) -> str:
-    """The draft from `claims`, which are what the findings and addenda affirm. Empty if there is nothing to go on."""
+class Outline(NamedTuple):
+    """Every sentence of the findings, and the passages that a draft lists, the most urgent first."""
+
+    lines: Sequence[Line]
+    best: Rank
+    listed: Sequence[_Passage]
+
+    def items(self) -> list[str]:
+        """The listed passages as an impression words them."""
+        return _items(self.listed)
+
+    def may_be_acute(self) -> bool:
+        unknown = (line for line in self.lines if line.rank == Rank.UNKNOWN)
+        return any(map(_may_be_acute, chain(*self.listed, unknown)))
+
+    def calls_something_normal(self) -> bool:
+        return any("normal" in line.readings for line in self.lines)
+
+
+def outline(document: Document, claims: Sequence[Claim]) -> Outline:
+    """`claims` are what the findings and addenda affirm."""
     lines = rank_lines(document, claims)
     best = min([line.rank for line in lines], default=Rank.SILENT)
-    if best == Rank.SILENT:
+    if best > Rank.RESOLVED:
+        return Outline(lines, best, ())
+    return Outline(lines, best, sorted((p for p in _passages(lines) if _is_listed(p, best)), key=_rank))
+
+
+def draft(document: Document, outlined: Outline) -> str:
+    """Empty if there is nothing to go on."""
+    if outlined.best == Rank.SILENT:
         document.warnings.append(NO_FINDINGS)
         return ""
-    if best > Rank.RESOLVED:
+    if not outlined.listed:
         return usual_statement(document)
-    if best == Rank.UNKNOWN:
+    if outlined.best == Rank.UNKNOWN:
         document.warnings.append(NOT_UNDERSTOOD)
-    listed = sorted((passage for passage in _passages(lines) if _is_listed(passage, best)), key=_rank)
-    items = _items(listed)
+    items = outlined.items()
     if len(items) > 1:
         items = [f"{number}. {item}" for number, item in enumerate(items, 1)]
-    return ("\n" if len(items) > 1 else " ").join(items + _closing(document, lines, listed))
+    return ("\n" if len(items) > 1 else " ").join(items + _closing(document, outlined))
 
 
 def _rank(passage: _Passage) -> Rank:
@@ -104,16 +131,13 @@ def _is_listed(passage: _Passage, best: Rank) -> bool:
     return telling and "normal" not in line.readings
 
 
-def _closing(document: Document, lines: Sequence[Line], listed: Sequence[_Passage]) -> list[str]:
+def _closing(document: Document, outlined: Outline) -> list[str]:
     """A chest study with nothing acute ends with the usual statement, after "otherwise" unless all is chronic."""
-    shown = [line for passage in listed for line in passage]
-    unknown = [line for line in lines if line.rank == Rank.UNKNOWN]
-    if any(map(_may_be_acute, shown + unknown)) or not is_chest_study(document):
+    if outlined.may_be_acute() or not is_chest_study(document) or not outlined.calls_something_normal():
         return []
-    if all("normal" not in line.readings for line in lines):
-        return []
+    unknown = any(line.rank == Rank.UNKNOWN for line in outlined.lines)
     usual, known = usual_statement(document), terms()
-    weighty = [claim for line in shown for claim in line.claims if claim.weight != "minor"]
+    weighty = [claim for line in chain(*outlined.listed) for claim in line.claims if claim.weight != "minor"]
     chronic = not unknown and all(not known.chronic.isdisjoint(claim.names) for claim in weighty)
     return [usual if chronic else "Otherwise n" + usual[1:]]
 

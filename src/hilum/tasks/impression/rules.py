@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hilum.records import Impression
 from hilum.tasks import Fields
 from hilum.tasks.impression.check import check_draft, check_own, findings_of
-from hilum.tasks.impression.draft import draft
+from hilum.tasks.impression.draft import draft, outline
 from hilum.text.document import Document
 
 
@@ -13,9 +13,8 @@ class ImpressionRules:
     name = "impression-rules"
 
     def annotate(self, documents: Sequence[Document]) -> list[Fields]:
-        return [
-            {"impression": checked(document, draft(document, findings_of(document).claims))} for document in documents
-        ]
+        drafts = (draft(document, outline(document, findings_of(document).claims)) for document in documents)
+        return [{"impression": checked(document, text)} for document, text in zip(documents, drafts, strict=True)]
 
 
 def checked(document: Document, text: str) -> Impression:

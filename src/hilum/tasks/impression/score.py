@@ -11,6 +11,8 @@ from hilum.records import Analysis, Report
 from hilum.text.document import Document
 
 HEADLINE: Key = (TABLE, "ROUGE-2", "score")
+SCALE = 100
+"""The headline's full marks."""
 
 _AGREEMENT = "label agreement"
 

@@ -1,0 +1,1 @@
+"""Learned drafts: models that propose, and the checks that every proposal must pass."""

@@ -1,0 +1,45 @@
+"""Stock statements, such as "no acute cardiopulmonary disease": what a draft may say that the findings do not."""
+
+import re
+
+from hilum.tasks.impression.draft import Outline
+from hilum.tasks.impression.learned.words import lists
+from hilum.tasks.impression.usual import exam_of, is_chest_study, usual_statement
+from hilum.terminology.words import STEMS, word_set
+from hilum.text.document import Document
+from hilum.text.parse import Parse
+
+_NOUNS = "abnormality|disease|process|finding"
+
+
+class Stock:
+    """The statements that fit one report's exam."""
+
+    def __init__(self, document: Document, outline: Outline) -> None:
+        stock, is_chest = lists().stock, is_chest_study(document)
+        names = (
+            word_set(usual_statement(document)) | stock["any"] | stock.get(exam_of(document).modality or "XR", set())
+        )
+        names = (names | stock["chest"] if is_chest else names) - word_set(f"no acute in the or , {_NOUNS}")
+        name = f"(?:(?:{'|'.join(sorted(names))}) )"
+        self._pattern = re.compile(
+            rf"(?<!\S)(?P<rest>{STEMS['otherwise']} (?:, )?)?(?:(?:there is )?(?:no|without|negative for) {name}?"
+            rf"(?:evidence (?:of|for) )?(?:an |visible )?{name}?"
+            rf"(?:acute|active) (?:{name}|acute |active |or |, )*(?:{_NOUNS}) "
+            rf"(?:(?:is )?(?:identified|seen|demonstrated) )?(?:(?:in|of) the {name})?"
+            rf"|(?P<normal>(?:normal|negative|unremarkable) {name}+(?:of the {name})?$))"
+        )
+        self._can_close = not outline.listed or (is_chest and outline.calls_something_normal())
+        self._is_calm = not (outline.listed and outline.may_be_acute())
+        self._is_normal = not outline.listed and not any(line.claims for line in outline.lines)
+
+    def find(self, sentence: Parse) -> range | None:
+        """The words of a sentence that are a stock statement, if it is true of the report.
+
+        "No acute ..." needs nothing to be acute, or "otherwise". "Normal" needs there to be no finding at all.
+        """
+        text = " ".join(sentence.words) + " "
+        if not (found := self._pattern.search(text)):
+            return None
+        holds = self._is_normal if found["normal"] else self._can_close and (self._is_calm or bool(found["rest"]))
+        return range(text.count(" ", 0, found.start()), text.count(" ", 0, found.end())) if holds else None
