@@ -26,7 +26,6 @@ from hilum.evaluation import evaluate, predict
 from hilum.io.gold import load_gold
 from hilum.nn.directory import MANIFEST, read_manifest
 from hilum.nn.network import Saved
-from hilum.nn.seq2seq import FOLDER
 from hilum.nn.storage import has_fast_form, save_network
 from hilum.records import Analysis, Report
 from hilum.tasks.findings.generative.answers import write_answer
@@ -45,13 +44,14 @@ ALL_CONTEXTS = ("adjacent", "header", "retrieval")
 TIMED_SENTENCES = 64
 
 # The paper trains each model for 15 epochs on a GPU. These are cut down to minutes on one core.
-SMALL = "findings-t5 --checkpoint {pretrained} --epochs 2 --set fast=false"
+# A domain's models see nothing of the rules' output, which would carry the other domain to them.
+SMALL = "findings-t5 --train {train} --set fast=false --set training.learning_rate=1e-3 --set training.check_every=99"
 TRAINING = {
     "findings-t5": "findings-t5 --train {data}/train.jsonl --unlabelled {data}/unlabelled.jsonl",
-    "t5-pretrained": "findings-t5 --unlabelled {data}/unlabelled.jsonl --epochs 2 --set training.learning_rate=1e-3",
-    "t5": SMALL + " --train {train} --set model.also_learn=['one-step','three-step']",
-    "t5-no-multitask": SMALL + " --train {train} --set model.multitask=false",
-    "t5-base": "findings-t5 --checkpoint google/flan-t5-base --train {train} --epochs 3 --set fast=false "
+    "t5": f"{SMALL} --epochs 3 --set model.also_learn=['one-step','three-step']",
+    "t5-vanilla": f"{SMALL} --epochs 6 --set model.multitask=false --set model.pipeline=one-step",
+    "t5-no-multitask": f"{SMALL} --epochs 6 --set model.multitask=false",
+    "t5-base": "findings-t5 --checkpoint google/flan-t5-base --train {train} --epochs 2 --set fast=false "
     "--set model.pipeline=normaliser --set model.multitask=false",
     "mspert": "mspert --checkpoint sentence-transformers/all-MiniLM-L6-v2 --train {train} --epochs 10 "
     "--set training.learning_rate=2e-4 --set training.check_every=10",
@@ -80,8 +80,6 @@ class Experiment:
         directory = self.models / f"{kind}-{domain.lower()}".rstrip("-")
         if not (directory / MANIFEST).exists():
             paths = {"data": self.data, "train": domain and self.file(domain, self.records("train", domain))}
-            if "{pretrained}" in TRAINING[kind]:
-                paths["pretrained"] = self.model("t5-pretrained") / FOLDER
             dev = self.file("dev", self.records("dev", "CT")[-8:]) if domain else self.data / "dev.jsonl"
             command = ["train", *(word.format(**paths) for word in TRAINING[kind].split()), "--dev", dev]
             subprocess.run(
@@ -181,7 +179,7 @@ def table_4(e: Experiment) -> None:
 
 
 def table_5(e: Experiment) -> None:
-    runs = {"vanilla": ("t5", "one-step"), "blocks, no multitask": ("t5-no-multitask", "blocks")}
+    runs = {"vanilla": ("t5-vanilla", "one-step"), "blocks, no multitask": ("t5-no-multitask", "blocks")}
     multitask = e.run("t5", "MRI", "CT", "blocks")[0]
     rows = [[name, *e.cells("CT", e.run(kind, "MRI", "CT", way)[0], multitask)] for name, (kind, way) in runs.items()]
     rows.append(["blocks, multitask", *e.cells("CT", multitask)])
