@@ -22,6 +22,7 @@ FORMATS = {
     "tsv": "delimited:Tsv",
     "parquet": "parquet:Parquet",
     "xlsx": "excel:Excel",
+    "html": "html:Html",
 }
 """As "module:class", by extension. The first that matches wins."""
 

@@ -1,0 +1,95 @@
+// The cards beside the text: labels, findings, nodes on the station tree, and the draft with its alarms.
+import { h } from "./dom.js";
+import { TASKS, TRENDS, TYPES, millimetres, organ, stationsUnder, tone } from "./names.js";
+
+const NOT_A_NODE = "Not a lymph node";
+
+/** `row(item, ...cells)` makes an item's row, and `tools(task)` whatever else goes in a card's heading. */
+export function taskCards(record, items, text, row, tools) {
+  const bodies = { labels: labelRows, findings: findingRows, nodes: stationTree, impression: draftBody };
+  return Object.keys(TASKS)
+    .filter((task) => record[task])
+    .map((task) => {
+      const own = items.filter((item) => item.task === task);
+      const body = own.length || task === "impression" ? bodies[task](own, text, row, record) : h("p.none", {}, "None found.");
+      const source = h("span.source", {}, record.models?.[task]?.replace(`${task}-rules`, "rules"));
+      const head = h("header", { tabindex: -1, "data-id": task, "data-stop": true }, h("h2", {}, TASKS[task]), source, tools(task));
+      return h("section.card", { "aria-label": TASKS[task], "data-task": task }, head, body);
+    });
+}
+
+export function disagreementCard(disagreements) {
+  const cells = ({ task, about, words, rules, model }) => [words || about, rules ?? "nothing", model ?? "nothing", task];
+  const rows = disagreements.map((each) => h("tr", {}, cells(each).map((cell) => h("td", {}, cell.replaceAll("_", " ")))));
+  const head = h("tr", {}, ["", "Rules", "Model", "Task"].map((name) => h("th", {}, name)));
+  const title = h("header", {}, h("h2", {}, "Where rules and model disagree"));
+  return rows.length > 0 && h("section.card", { translate: "no" }, title, h("table", {}, head, rows));
+}
+
+export function metadataCard(metadata) {
+  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const rows = Object.entries(metadata ?? {}).map(([name, value]) => h("tr", {}, h("th", {}, name), h("td", {}, shown(value))));
+  return rows.length > 0 && h("details.card", {}, h("summary", {}, "Metadata"), h("table", { translate: "no" }, rows));
+}
+
+function verdict(item) {
+  return h(`span.verdict.${tone(item.assertion, item.value)}`, {}, item.assertion);
+}
+
+function particulars(...parts) {
+  return h("span.dim", {}, parts.filter(Boolean).join(" · "));
+}
+
+function labelRows(items, text, row) {
+  return items.map((item) => {
+    const quotes = new Set(item.marks.map((span) => text.slice(span).toLowerCase()));
+    return row(item, verdict(item), h("span.what", {}, h("b", {}, item.value), particulars(...quotes)));
+  });
+}
+
+function findingRows(items, text, row, record) {
+  let last;
+  return items.map((item) => {
+    const finding = item.value;
+    const section = record.sections?.findLast((each) => each.start <= finding.trigger.start)?.name;
+    const heading = section !== last && h("h3", {}, (last = section));
+    const places = finding.anatomy.length ? finding.anatomy : [finding.implied_anatomy].filter(Boolean);
+    const prior = millimetres(finding.prior_size?.mm);
+    const details = particulars(
+      [...new Set(places.map((place) => organ(`${place.parent}/${place.child}`)))].join(", "),
+      finding.side,
+      millimetres(finding.size?.mm),
+      [TRENDS[finding.trend], prior && `from ${prior}`].filter(Boolean).join(" "),
+      finding.suv_max && `SUV ${finding.suv_max}`,
+    );
+    const what = h("span.what", {}, h("b", {}, text.slice(finding.trigger)), details);
+    return [heading, row(item, verdict(item), what, h("span.type", {}, TYPES[finding.type]))];
+  });
+}
+
+function stationTree(items, text, row) {
+  function branch(station) {
+    const rows = items.filter((item) => item.value.station === station).map((item) => {
+      const node = item.value;
+      const size = millimetres([node.long_axis_mm, node.short_axis_mm]);
+      const slice = [node.series && `series ${node.series}`, node.image && `image ${node.image}`].filter(Boolean).join(", ");
+      const what = [h("b", {}, size || text.slice(node)), particulars(node.side, TRENDS[node.trend], slice)];
+      return row(item, verdict(item), h("span.what", {}, what));
+    });
+    const below = stationsUnder(station).map(branch).filter(Boolean);
+    return (rows.length > 0 || below.length > 0) && h("li", {}, h("div.station", {}, station), rows, below.length > 0 && h("ul", {}, below));
+  }
+  const groups = stationsUnder(null).map((group) => [group, branch(group)]);
+  const silent = groups.filter(([group, found]) => !found && group !== NOT_A_NODE).map(([group]) => group);
+  return [h("ul.tree", {}, groups.map(([, found]) => found)), silent.length > 0 && h("p.none", {}, `Not mentioned: ${silent.join(", ")}.`)];
+}
+
+function draftBody(items, text, row, record) {
+  const alarms = items.map((item) => {
+    const where = item.where === "problems" ? "In the draft" : "In the report's own impression";
+    const quote = item.where === "problems" && item.value.in_impression?.text;
+    const what = h("span.what", {}, h("span", {}, item.value.message || item.value.kind), particulars(where, quote));
+    return row(item, h("span.verdict.alarm", {}, "check"), what);
+  });
+  return [record.impression.text ? h("p.draft", { translate: "no" }, record.impression.text) : h("p.none", {}, "No draft."), alarms];
+}

@@ -1,0 +1,132 @@
+// One report: its text, its cards, and a cursor on one of their items. Editing is added by editor.js.
+import { button, fill, h, notice } from "./dom.js";
+import { itemsOf } from "./items.js";
+import { ASSERTIONS } from "./names.js";
+import { disagreementCard, metadataCard, taskCards } from "./panels.js";
+import { go, remembered, toast } from "./shell.js";
+import { ReportText } from "./text.js";
+import { xrayCard } from "./xray.js";
+
+const layers = remembered("layers", { cues: false, anatomy: false });
+
+export class ReportView {
+  /** `actions` go in the heading. `pictureOf` and `explainable` are for the X-ray. */
+  constructor(view, actions, pictureOf, explainable) {
+    const { record } = view;
+    this.text = new ReportText(record.text);
+    this.notices = h("div.notices");
+    this.cards = h("div.cards", { onfocusin: (event) => this.onFocus(event) });
+    this.footer = h("footer.commands");
+    this.tools = () => null;
+    this.onCursor = () => {};
+    this.keys = [
+      [["J", "ArrowDown"], "Next item", () => this.move(1)],
+      [["K", "ArrowUp"], "Previous item", () => this.move(-1)],
+      [["C"], "Show every cue", () => this.toggles.cues.click()],
+      [["B"], "Show all anatomy and sizes", () => this.toggles.anatomy.click()],
+    ];
+    this.toggles = { cues: this.toggle("cues", "Cues"), anatomy: this.toggle("anatomy", "Anatomy") };
+    const about = [record.patient_id && `Patient ${record.patient_id}`, record.date, record.modality].filter(Boolean);
+    const title = h("div.title", { translate: "no" }, h("h1", {}, record.id), h("span.dim", {}, about.join(" · ")));
+    const legend = ASSERTIONS.map((assertion) => h("span", { "data-assertion": assertion }, assertion));
+    const body = record.text.trim() ? this.text.element : h("p.none", {}, "This record has no text.");
+    const paper = h("div.paper", {}, h("div.legend", {}, h("span.marks", {}, legend), Object.values(this.toggles)), body);
+    const xray = (record.image || record.xray) && xrayCard(record, this.text, pictureOf, explainable);
+    const columns = h("div.columns", {}, h("div.reading", { tabindex: 0 }, paper), h("aside", {}, xray, this.cards));
+    this.element = h("div.report", {}, h("div.heading", {}, title, actions), this.notices, columns, this.footer);
+    this.view = view;
+  }
+
+  shown() {
+    this.draw(this.view);
+  }
+
+  toggle(layer, label) {
+    const apply = () => element.setAttribute("aria-pressed", this.text.element.classList.toggle(layer, layers.get()[layer]));
+    const flip = () => {
+      layers.set({ ...layers.get(), [layer]: !layers.get()[layer] });
+      apply();
+    };
+    const element = button(label, flip, { kind: "toggle" });
+    apply();
+    return element;
+  }
+
+  draw(view, ...notices) {
+    const { record } = (this.view = view);
+    const items = itemsOf(record);
+    this.items = new Map(items.map((item) => [item.id, item]));
+    // A click on words that several items share goes through them in turn.
+    this.text.draw(record.sections ?? [], items, (owners) => this.focus(owners[(owners.indexOf(this.item) + 1) % owners.length].id));
+    const row = (item, ...cells) => {
+      const hover = { onmouseenter: () => this.text.light(item), onmouseleave: () => this.text.light(this.item) };
+      return h("div.item", { tabindex: 0, translate: "no", "data-id": item.id, "data-stop": true, ...hover }, cells);
+    };
+    const cards = taskCards(record, items, this.text, row, this.tools);
+    fill(this.cards, disagreementCard(view.disagreements ?? []), cards, metadataCard(record.metadata));
+    const failure = record.error && notice("error", h("b", {}, "Analysis failed. "), record.error.message, ` (${record.error.code})`);
+    const changed = view.changed && notice("warning", "An earlier text with this id was reviewed. That review is kept, but does not apply to this text.");
+    fill(this.notices, notices, failure, changed, (record.warnings ?? []).map((warning) => notice("warning", warning)));
+    this.setCursor(this.stop(this.cursor) ? this.cursor : undefined);
+  }
+
+  get item() {
+    return this.items.get(this.cursor);
+  }
+
+  /** The task of the card that the cursor is in. */
+  get task() {
+    return this.cursor?.split(" ")[0];
+  }
+
+  stops() {
+    return [...this.cards.querySelectorAll("[data-stop]")];
+  }
+
+  stop(id) {
+    return this.stops().find((stop) => stop.dataset.id === id);
+  }
+
+  /** The cursor rests on a card's heading only if the card has no items. */
+  move(step) {
+    const stops = this.stops();
+    const at = stops.findIndex((stop) => stop.dataset.id === this.cursor);
+    const ahead = step > 0 ? stops.slice(at + 1) : stops.slice(0, Math.max(at, 0)).reverse();
+    const isRest = (stop) => stop.matches(".item") || stop.dataset.id === "impression" || !stop.parentElement.querySelector(".item");
+    ahead.find(isRest)?.focus();
+  }
+
+  focus(id) {
+    this.stop(id)?.focus();
+    this.setCursor(id);
+  }
+
+  onFocus(event) {
+    const stop = event.target.closest("[data-stop]");
+    if (stop) this.setCursor(stop.dataset.id);
+  }
+
+  setCursor(id) {
+    this.cursor = id;
+    for (const old of this.cards.querySelectorAll(".current")) old.classList.remove("current");
+    this.stop(id)?.classList.add("current");
+    this.stop(id)?.closest(".card").classList.add("current");
+    this.text.light(this.item, true);
+    this.onCursor();
+  }
+}
+
+/** The buttons and keys that lead through a cohort. `step(order)` gives the neighbour's key, or null. */
+export function cohortSteps(step) {
+  const to = async (order) => {
+    const key = await step(order);
+    if (key) go("report", key);
+    else toast(`This is the ${order === "next" ? "last" : "first"} report of the cohort.`);
+  };
+  const [previous, next] = [() => to("previous"), () => to("next")];
+  return {
+    next,
+    actions: [button("Previous", previous, { key: "P" }), button("Next", next, { key: "N" })],
+    keys: [[["N"], "Next report", next], [["P"], "Previous report", previous]],
+  };
+}

@@ -1,0 +1,1 @@
+"""`hilum serve`: the API, the review database, and the routes behind the page."""

@@ -1,0 +1,48 @@
+"""Where a model and the rules differ on a report. Such reports teach the most for the time that a review takes."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from hilum.evaluation.results import scorer
+from hilum.pipeline import Pipeline, Settings
+from hilum.records import Analysis, Report
+
+_SCORED = ("labels", "findings", "nodes")
+_LIKELY = 0.5
+
+
+class Disagreement(Struct, frozen=True):
+    """`rules` or `model` is None where that side found nothing. `words` are the report's."""
+
+    task: str
+    about: str
+    rules: str | None
+    model: str | None
+    words: str = ""
+
+
+def disagreements(record: Analysis, settings: Settings) -> list[Disagreement]:
+    """For a draft, the checker's alarms stand for the rules. For an X-ray, the report's labels do."""
+    learned = [task for task, name in record.models.items() if name != f"{task}-rules"]
+    found = []
+    if tasks := tuple(task for task in learned if task in _SCORED):
+        ruled = _rules(tasks, settings.vocabulary).analyze(Report(record.id, record.text, modality=record.modality))
+        for task in tasks:
+            for mistake in scorer(task).score([ruled], [record]).mistakes:
+                words = record.text[mistake.start : mistake.end] if mistake.end else ""
+                found.append(Disagreement(task, mistake.table, mistake.gold, mistake.predicted, words))
+    if "impression" in learned and record.impression:
+        found += [Disagreement("impression", p.kind, p.message, None) for p in record.impression.problems]
+    if record.labels is not None:
+        for name, probability in (record.xray or {}).items():
+            label = record.labels.get(name)
+            if label != "possible" and (label == "present") != (probability >= _LIKELY):
+                found.append(Disagreement("xray", name, label, f"{probability:.0%}"))
+    return found
+
+
+@cache
+def _rules(tasks: Sequence[str], vocabulary: str | None) -> Pipeline:
+    return Pipeline(tasks, vocabulary=vocabulary)

@@ -1,0 +1,74 @@
+"""Which report to review next, and which reviews make up the random sample.
+
+Each report has a fixed place in one random order. The sample is the start of that order, as far as it has been
+reviewed without a gap, by whichever way the reviewers came to its reports. So neither picking reports nor skipping
+hard ones can bias it.
+"""
+
+import time
+from collections.abc import Collection, Iterator
+from itertools import takewhile
+from typing import Literal
+
+from hilum.server.corpus import Corpus
+from hilum.server.index import Criterion, Mask
+
+LEASE_SECONDS = 600
+
+Order = Literal["random", "disagreement"]
+
+_ORDERS: dict[Order, str] = {
+    "random": "WHERE draw IS NOT NULL ORDER BY draw",
+    "disagreement": "WHERE disagreements > 0 ORDER BY disagreements DESC, draw",
+}
+
+
+class Queues:
+    """Hands each report to one reviewer at a time, so that two can work side by side."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._leases: dict[str, tuple[int, float]] = {}
+
+    def next(self, order: Order, tasks: Collection[str], client: str, skipped: Collection[str] = ()) -> str | None:
+        """The key of the first report that has a result for one of `tasks` that is not yet accepted."""
+        corpus, now = self._corpus, time.monotonic()
+        with corpus.database.lock:
+            self._leases = {who: lease for who, lease in self._leases.items() if lease[1] > now and who != client}
+            held = {number for number, _ in self._leases.values()}
+            done = corpus.index.passing(_accepted(task) for task in tasks)
+            shared = None
+            for number in _in_order(corpus, order):
+                if not done[number]:
+                    (entry,) = corpus.entries([number])
+                    open_tasks = set(tasks).intersection(entry.stored.record.models) - entry.review.accepted
+                    if open_tasks and entry.key not in skipped:
+                        if number not in held:
+                            self._leases[client] = number, now + LEASE_SECONDS
+                            return entry.key
+                        shared = shared or entry.key
+            return shared
+
+
+def sample(corpus: Corpus, task: str) -> list[int]:
+    """The numbers of the reports in the task's random sample. A report that failed the task is passed over."""
+    with corpus.database.lock:
+        accepted: Mask = corpus.index.passing([_accepted(task)])
+        failed = corpus.index.passing([Criterion("status", "failed")])
+        judged = (
+            number
+            for number in _in_order(corpus, "random")
+            if not failed[number] or task in corpus.entries([number])[0].stored.record.models
+        )
+        return list(takewhile(accepted.__getitem__, judged)) if accepted.any() else []
+
+
+def _accepted(task: str) -> Criterion:
+    return Criterion("status", f"accepted {task}")
+
+
+def _in_order(corpus: Corpus, order: Order) -> Iterator[int]:
+    offset, limit = 0, 64
+    while rows := corpus.database.rows(f"SELECT number FROM reports {_ORDERS[order]} LIMIT ? OFFSET ?", limit, offset):
+        yield from (number for (number,) in rows)
+        offset, limit = offset + limit, limit * 4
