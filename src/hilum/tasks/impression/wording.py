@@ -24,6 +24,7 @@ _LEAD_IN = re.compile(rf"(?i)(?:{_LINK}\b,? )*(?:{'|'.join(_OPENINGS)})?(?:an? (
 _IS_SEEN = re.compile(
     rf"(?i) (?:(?:is|are) (?:also |again )?{_SEEN}\b(?! to\b| as\b)|(?:is|are)(?= project(?:ed|ing) ))"
 )
+_PRONOUN_SEEN = re.compile(r"(?i)(?:it|this|these|they) (?:is|are)\b")
 _BARE_SEEN = re.compile(rf"(?i)(?<=\w) (?:again )?{_SEEN}$")
 _OTHER_VERB = re.compile(
     r"(?i)\b(?:is|are|was|were|has|have|be|been|not?|nor|which|that|may|might|could|(?:measure|appear|extend|show)s?)\b"
@@ -122,7 +123,8 @@ def _reword(text: str) -> str:
     heading, colon, body = text.partition(": ")
     heading, body = (heading + colon, body) if colon and heading.count(" ") < 6 else ("", text)
     body = _IMAGE.sub("", body[_LEAD_IN.match(body).end() :]) or body  # type: ignore[union-attr]
-    if not _OTHER_VERB.search(plain := _BARE_SEEN.sub("", _IS_SEEN.sub("", body, 1))):
+    plain = _BARE_SEEN.sub("", _IS_SEEN.sub("", body, 1))
+    if not _OTHER_VERB.search(plain) and not _PRONOUN_SEEN.match(body):
         body = plain
     for pattern in _ENLARGED if "large" in body.lower() else ():
         if (found := pattern.match(body)) and (name := terms().enlarged.get(found["organ"].lower())):

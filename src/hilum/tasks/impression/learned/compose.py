@@ -14,6 +14,8 @@ from hilum.text.parse import parse
 
 _OMISSION = 10.0
 """What a missing finding costs. No overlap is worth more than 1, so none can pay for it."""
+_STOCK_FIRST = 0.01
+"""What it costs to put a stock statement before a finding."""
 
 
 class Item(NamedTuple):
@@ -52,7 +54,7 @@ def compose(grounds: Grounds, candidates: Iterable[str], references: References)
     for chosen in dict.fromkeys([frozenset(own), frozenset[Item]()]):
         while value(better := max(_changes(chosen, pool), key=value)) > value(chosen):
             chosen = better
-    return [text for worth, text in sorted(tried.values(), reverse=True) if worth >= 0]
+    return [text for worth, text in sorted(tried.values(), reverse=True) if worth > -1]
 
 
 def _changes(chosen: frozenset[Item], pool: Sequence[Item]) -> Iterator[frozenset[Item]]:
@@ -86,10 +88,12 @@ def _items(grounds: Grounds, texts: Iterable[str]) -> list[Item]:
 
 
 def _layouts(items: Sequence[Item], references: References) -> Iterator[tuple[float, str]]:
-    """Numbered or not, and with a stock statement last or first."""
-    orders = [items, [items[-1], *items[:-1]]] if len(items) > 1 and items[-1].is_stock else [items]
-    for order, is_list in product(orders, (False, True)):
+    """Numbered or not. A stock statement may come first, unless an urgent finding, a tumour or an injury does."""
+    orders = [(items, 0.0)]
+    if len(items) > 1 and items[-1].is_stock and items[0].place[0] >= Rank.IMPORTANT:
+        orders.append(([items[-1], *items[:-1]], _STOCK_FIRST))
+    for (order, cost), is_list in product(orders, (False, True)):
         texts = [item.text for item in order]
         if texts and not texts[0].startswith("Otherwise"):
             words = chain(*((str(number),) * is_list + words_of(text) for number, text in enumerate(texts, 1)))
-            yield references.worth(list(words)), numbered(texts) if is_list else " ".join(texts)
+            yield references.worth(list(words)) - cost, numbered(texts) if is_list else " ".join(texts)

@@ -4,7 +4,7 @@ The checker knows findings, sides and numbers. A model also repeats what it saw 
 date, advice, a comparison. So each phrase must also have its words from one sentence of this report's findings.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from hilum.tasks.impression.check import check_draft, findings_of, read_draft
 from hilum.tasks.impression.claims import Claim, Passage
 from hilum.tasks.impression.draft import outline
 from hilum.tasks.impression.learned.stock import Stock
-from hilum.tasks.impression.learned.words import content, lists, quantities
+from hilum.tasks.impression.learned.words import DENIED, content, lists, meanings, quantities
 from hilum.tasks.impression.ranking import Line, Rank
 from hilum.tasks.impression.terms import Words, terms
 from hilum.tasks.impression.wording import shorten
@@ -40,6 +40,7 @@ class _Source(NamedTuple):
     """A sentence of the findings: its phrases as written and as the rules word them, and all their words."""
 
     line: Line
+    heading: Words
     phrases: list[Words]
     words: Words
 
@@ -60,12 +61,13 @@ class Grounds:
         sources = []
         for line in self.outline.lines:
             sentence, count = line.sentence.parse, len(line.readings)
-            wordings = [sentence, parse(line.heading)]
+            wordings = [sentence]
             if line.claims:
                 wordings.append(parse(shorten(sentence, [True] * count, [False] * count)))
                 wordings += [parse(claim.name) for claim in line.claims]
             phrases = [phrase for wording in wordings for phrase in content(wording, self.document.vocabulary)]
-            sources.append(_Source(line, phrases, frozenset().union(*phrases)))
+            heading = frozenset[str]().union(*content(parse(line.heading), self.document.vocabulary))
+            sources.append(_Source(line, heading, phrases, heading.union(*phrases)))
         return sources
 
     @cached_property
@@ -82,9 +84,9 @@ class Grounds:
         for sentence in passage.sentences:
             stock = self._stock.find(sentence.parse)
             has_stock |= stock is not None
-            phrases = content(sentence.parse, self.document.vocabulary, stock or range(0))
-            found = [self._source_of(phrase, sentence.parse) for phrase in phrases if phrase]
-            if None in found or not (stock or found):
+            phrases = content(sentence.parse, self.document.vocabulary, stock.words if stock else range(0))
+            found = [self._source_of(phrase, phrases, sentence.parse) for phrase in phrases if phrase]
+            if None in found or not (stock.holds if stock else found):
                 return Verdict(False)
             sources.update(source.line.sentence.start for source in found if source)
             words.update(*phrases)
@@ -95,19 +97,13 @@ class Grounds:
         missing = chain((place[0].start for place in omitted if place), self._left_out(passage, words))
         return Verdict(True, frozenset(missing), frozenset(sources), has_stock)
 
-    def _source_of(self, phrase: Words, sentence: Parse) -> _Source | None:
-        """The most urgent sentence that has all of the phrase's words, with each degree beside what it is said of."""
-        degrees = phrase & lists().degrees
-        rest = phrase - degrees
-        fitting = [
-            source
-            for source in self._sources
-            if phrase <= source.words and all(_describes(degree, rest, source) for degree in degrees)
-        ]
+    def _source_of(self, phrase: Words, phrases: Sequence[Words], sentence: Parse) -> _Source | None:
+        """Of the sentences that say what the phrase says, the one most like the draft's."""
+        fitting = [source for source in self._sources if phrase <= source.words and _keeps_degrees(phrase, source)]
+        if not terms().normal.isdisjoint(phrase) or any(word.startswith(DENIED) for word in phrase):
+            fitting = [source for source in fitting if _is_no_wider(phrase, phrases, sentence, source)]
         said = set(sentence.words)
-        return min(
-            fitting, key=lambda s: (-len(said.intersection(s.line.sentence.parse.words)), s.line.rank), default=None
-        )
+        return max(fitting, key=lambda source: len(said.intersection(source.line.sentence.parse.words)), default=None)
 
     def _keeps_quantities(self, draft: Passage) -> bool:
         given = {quantity for sentence in draft.sentences for quantity in quantities(sentence.parse)}
@@ -116,7 +112,7 @@ class Grounds:
     def _left_out(self, draft: Passage, words: set[str]) -> Iterator[int]:
         """What the checker does not miss: a side, a tube, or a statement that the vocabulary does not know."""
         listed = {line.sentence.start for line in chain(*self.outline.listed)}
-        for line, phrases, _ in self._sources:
+        for line, _, phrases, _ in self._sources:
             if line.sentence.start not in listed:
                 continue
             if line.rank in (Rank.UNKNOWN, Rank.TUBE):
@@ -128,14 +124,23 @@ class Grounds:
                 yield line.sentence.start
 
 
-def _describes(degree: str, rest: Words, source: _Source) -> bool:
-    """Whether a degree stands beside one of `rest` or, as in "effusion, unchanged", beside no finding."""
-    beside = [phrase - lists().degrees for phrase in source.phrases if degree in phrase]
-    subjects = frozenset().union(
-        *(lists().meanings.get(w, [w]) for c in source.line.claims for w in parse(c.name).words)
-    )
-    named = rest & subjects or rest
-    return not rest or any(phrase & named or not phrase & subjects for phrase in beside)
+def _keeps_degrees(phrase: Words, source: _Source) -> bool:
+    """Whether each degree stands beside what the draft says it of or, as in "effusion, stable", beside no finding."""
+    if not (degrees := phrase & lists().degrees) or degrees == phrase:
+        return True
+    triggers = (claim.sentence.parse.words[claim.word] for claim in source.line.claims)
+    subjects = {meaning for word in triggers for meaning in meanings(word)}
+    named = phrase & subjects or phrase - degrees
+    return all(any(d in own and (own & named or not own & subjects) for own in source.phrases) for d in degrees)
+
+
+def _is_no_wider(phrase: Words, phrases: Sequence[Words], sentence: Parse, source: _Source) -> bool:
+    """A denial or a "normal" says more with fewer words: "no (large) effusion", "(otherwise) clear (left) lung"."""
+    if not lists().exceptions.intersection(source.line.sentence.parse.words) <= set(sentence.words):
+        return False
+    kept = {word.removeprefix(DENIED) for word in lists().dispensable.union(*phrases)}
+    needs = (source.heading | own for own in source.phrases if phrase <= source.heading | own)
+    return any(all(word.removeprefix(DENIED) in kept for word in needed) for needed in needs)
 
 
 def _loses_side(claim: Claim, draft: Passage) -> bool:

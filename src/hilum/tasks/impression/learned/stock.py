@@ -1,6 +1,7 @@
 """Stock statements, such as "no acute cardiopulmonary disease": what a draft may say that the findings do not."""
 
 import re
+from typing import NamedTuple
 
 from hilum.tasks.impression.draft import Outline
 from hilum.tasks.impression.learned.words import lists
@@ -10,6 +11,13 @@ from hilum.text.document import Document
 from hilum.text.parse import Parse
 
 _NOUNS = "abnormality|disease|process|finding"
+
+
+class Statement(NamedTuple):
+    """The words of a sentence that are a stock statement, and whether it is true of the report."""
+
+    words: range
+    holds: bool
 
 
 class Stock:
@@ -25,7 +33,7 @@ class Stock:
         self._pattern = re.compile(
             rf"(?<!\S)(?P<rest>{STEMS['otherwise']} (?:, )?)?(?:(?:there is )?(?:no|without|negative for) {name}?"
             rf"(?:evidence (?:of|for) )?(?:an |visible )?{name}?"
-            rf"(?:acute|active) (?:{name}|acute |active |or |, )*(?:{_NOUNS}) "
+            rf"(?:acute |active |acute or active )(?:{name}(?:or |, )*)*(?:{_NOUNS}) "
             rf"(?:(?:is )?(?:identified|seen|demonstrated) )?(?:(?:in|of) the {name})?"
             rf"|(?P<normal>(?:normal|negative|unremarkable) {name}+(?:of the {name})?$))"
         )
@@ -33,8 +41,8 @@ class Stock:
         self._is_calm = not (outline.listed and outline.may_be_acute())
         self._is_normal = not outline.listed and not any(line.claims for line in outline.lines)
 
-    def find(self, sentence: Parse) -> range | None:
-        """The words of a sentence that are a stock statement, if it is true of the report.
+    def find(self, sentence: Parse) -> Statement | None:
+        """A sentence's stock statement, if it has one.
 
         "No acute ..." needs nothing to be acute, or "otherwise". "Normal" needs there to be no finding at all.
         """
@@ -42,4 +50,4 @@ class Stock:
         if not (found := self._pattern.search(text)):
             return None
         holds = self._is_normal if found["normal"] else self._can_close and (self._is_calm or bool(found["rest"]))
-        return range(text.count(" ", 0, found.start()), text.count(" ", 0, found.end())) if holds else None
+        return Statement(range(text.count(" ", 0, found.start()), text.count(" ", 0, found.end())), holds)

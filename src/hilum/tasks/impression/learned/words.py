@@ -27,6 +27,8 @@ class _File(Struct, forbid_unknown_fields=True):
     glue: str
     synonyms: str
     degrees: str
+    dispensable: str
+    exceptions: str
     compounds: dict[str, str]
     stock: dict[str, str]
 
@@ -35,18 +37,25 @@ class Lists(NamedTuple):
     """The words of grounding.toml, which explains each list."""
 
     glue: Words
-    meanings: dict[str, list[str]]
+    synonyms: dict[str, list[str]]
     degrees: Words
+    dispensable: Words
+    exceptions: Words
     stock: dict[str, Words]
 
 
 @cache
 def lists() -> Lists:
     file = load(DATA / "grounding.toml", _File)
-    meanings = {word: group[:1] for group in map(stems, file.synonyms.splitlines()) for word in group}
-    meanings |= {word: stems(parts) for word, parts in file.compounds.items()}
+    synonyms = {word: group[:1] for group in map(stems, file.synonyms.splitlines()) for word in group}
+    synonyms |= {word: stems(parts) for word, parts in file.compounds.items()}
     stock = {name: word_set(words) for name, words in file.stock.items()}
-    return Lists(word_set(file.glue), meanings, word_set(file.degrees), stock)
+    degrees, dispensable, exceptions = map(word_set, (file.degrees, file.dispensable, file.exceptions))
+    return Lists(word_set(file.glue), synonyms, degrees, dispensable, exceptions, stock)
+
+
+def meanings(word: str) -> list[str]:
+    return lists().synonyms.get(word) or [word.removesuffix("ly")]
 
 
 def content(sentence: Parse, vocabulary: Vocabulary, without: range = range(0)) -> list[Words]:
@@ -58,7 +67,7 @@ def content(sentence: Parse, vocabulary: Vocabulary, without: range = range(0)) 
             DENIED * (verdicts[at].status == "absent") + meaning
             for at in range(first, stop)
             if at not in without and words[at][0].isalnum() and words[at] not in known.glue
-            for meaning in known.meanings.get(words[at]) or [words[at].removesuffix("ly")]
+            for meaning in meanings(words[at])
         )
         for first, stop in phrases(sentence)
     ]
