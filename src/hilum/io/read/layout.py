@@ -64,7 +64,9 @@ class Layout:
             metadata = {name: cell if type(cell := row[i]) is str else plain(cell) for name, i in self._metadata}
         except Unreadable as problem:
             return self.source.failed(problem, f"{unit} {position}", id)
-        image = None if self._image is None else self._image_path(row[self._image])
+        image = None
+        if self._image is not None and self.source.options.follow_images:
+            image = self._image_path(row[self._image])
         patient_id, date, modality = _field(row, self._patient), _field(row, self._date), _field(row, self._modality)
         return Report(id, text, image, patient_id, date, modality, metadata, warnings)
 

@@ -14,6 +14,7 @@ class ReadOptions(Struct, frozen=True):
 
     Several `text_column` names are joined under their headers. `images` is a folder of images, which are tied to
     reports by id unless a column names them. `sheet` is a sheet's name, or its number from 1.
+    Without `follow_images`, an image column is ignored, so that an upload cannot name a file.
     """
 
     text_column: str | Sequence[str] | None = None
@@ -22,6 +23,7 @@ class ReadOptions(Struct, frozen=True):
     images: str | PathLike[str] | None = None
     sheet: str | int | None = None
     encoding: str | None = None
+    follow_images: bool = True
 
     def __post_init__(self) -> None:
         # Plain values, so that options can be compared and saved with a run.
