@@ -1,6 +1,6 @@
 """Batched beam search over any decoder. Only the hypotheses that are still open are computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import torch
@@ -22,6 +22,10 @@ class Hypothesis(NamedTuple):
     def score(self) -> float:
         """For each token, the end mark included."""
         return self.log_probability / (len(self.tokens) + 1)
+
+
+def ranked(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)
 
 
 def beam_search(step: Step, count: int, start: int, end: int, width: int, limit: int) -> list[list[Hypothesis]]:
@@ -53,4 +57,4 @@ def beam_search(step: Step, count: int, start: int, end: int, width: int, limit:
             finished[owner].append(Hypothesis(prefix[1:-1], total))
             room[owner] -= 1
         rows, owners, ranks, sums, prefixes = (part[~ended] for part in (rows, owners, ranks, sums, prefixes))
-    return [sorted(found, key=lambda hypothesis: -hypothesis.score) for found in finished]
+    return [ranked(found) for found in finished]

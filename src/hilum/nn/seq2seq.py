@@ -17,7 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from hilum.errors import HilumError
 from hilum.nn.batching import map_batches
-from hilum.nn.beam import Hypothesis, beam_search
+from hilum.nn.beam import Hypothesis, beam_search, ranked
 from hilum.nn.network import FAST, Backbone, Saved
 from hilum.nn.packed import decoder_states
 from hilum.nn.pretrained import pretrained
@@ -185,9 +185,12 @@ class Seq2Seq(Backbone):
         return beam_search(step, len(sources), self._start, self._end, beams, limit)
 
     def _search_fast(self, sources: list[list[int]], beams: int, limit: int) -> Iterator[list[Hypothesis]]:
-        for result in self._translate(sources, limit, beams, num_hypotheses=beams, return_scores=True):
+        # With a length penalty, CTranslate2 stops once `beams` answers have ended, though the likeliest is still open.
+        for result in self._translate(
+            sources, limit, beams, num_hypotheses=beams, return_scores=True, length_penalty=0
+        ):
             found = zip(map(self._ids, result.hypotheses), result.scores, strict=True)
-            yield [Hypothesis(ids[:-1], score * len(ids)) for ids, score in found if ids[-1:] == [self._end]]
+            yield ranked(Hypothesis(ids[:-1], score) for ids, score in found if ids[-1:] == [self._end])
 
     def save(self, directory: Path) -> None:
         self.network.save_pretrained(directory / self.folder)
