@@ -2,12 +2,15 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint pins
+.PHONY: demo serve test lint pins
 
 demo: $(VENV)/.installed ## Install the bare package and analyse the example reports
 	@$(BIN)/hilum analyze examples
 
-test: lint ## Install everything, check the code and run the tests
+serve: $(VENV)/.installed-serve ## Serve the API and the review page, on the example reports
+	@$(BIN)/hilum serve examples
+
+test: lint ## Install everything, check the code and run the tests, which need chromium on PATH
 	$(BIN)/pytest -q
 
 lint: $(VENV)/.installed-dev
@@ -25,6 +28,10 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet -c constraints.txt -e . >&2
 	$(BIN)/python -m compileall -q src
+	@touch $@
+
+$(VENV)/.installed-serve: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[serve]' >&2
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip

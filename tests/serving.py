@@ -1,10 +1,16 @@
-"""Running `hilum serve` in tests, as a process of its own on a free port."""
+"""Running `hilum serve` in tests, in this process or in one of its own on a free port."""
 
+import json
 import re
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 from running import start, wait_until
+from starlette.testclient import TestClient
+
+from hilum import Pipeline, read
+from hilum.server.app import create_app
+from hilum.server.workspace import Workspace
 
 
 class Service(httpx.Client):
@@ -25,6 +31,39 @@ class Service(httpx.Client):
         """End it as a service manager would, and give all that it printed."""
         self.process.terminate()
         return self.log + "".join(self.process.communicate(timeout=60))
+
+
+@contextmanager
+def opened(database, *inputs, token=None, **settings):
+    """A client of a service in this process, which is quicker to start. Its corpus is ready."""
+    workspace = Workspace(Pipeline(**settings), database, print)
+    with closing(workspace), TestClient(create_app(workspace, token), base_url="http://127.0.0.1") as client:
+        client.workspace = workspace
+        if inputs:
+            workspace.take_in(read(*inputs), 1)
+            wait_until(lambda: not workspace.intake.is_busy)
+        yield client
+
+
+def search(client, *criteria, words="", **more):
+    asked = {"filter": {"criteria": criteria, "words": words}, "limit": 200, **more}
+    return client.post("/v1/corpus/search", json=asked).raise_for_status().json()
+
+
+def keys(client):
+    return [report["key"] for report in search(client)["reports"]]
+
+
+def review(client, key, *accepted, **answers):
+    """Accept tasks as they stand, but for `answers`."""
+    view = client.get(f"/v1/reports/{key}").json()
+    answers = view["review"]["answers"] | {task: view["record"][task] for task in accepted} | answers
+    body = {"version": view["review"]["version"], "answers": answers, "accepted": accepted}
+    return client.put(f"/v1/reports/{key}/review", json=body)
+
+
+def gold(client, **parameters):
+    return list(map(json.loads, client.get("/v1/gold", params=parameters).raise_for_status().text.splitlines()))
 
 
 @contextmanager

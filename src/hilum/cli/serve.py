@@ -66,7 +66,7 @@ def serve(
         name = f"[{host}]" if ":" in host else host
         say(f"Hilum is at http://{name}:{listener.getsockname()[1]}/ and keeps reviews in {path}. Ctrl-C stops it.")
         if reports is not None:
-            workspace.intake.start(reports, workers)
+            workspace.take_in(reports, workers)
         app.run(workspace, listener, token)
 
 
@@ -75,7 +75,7 @@ def _database_path(named: Path | None, sources: Sequence[str]) -> Path:
     from hilum.io.read.folders import is_hidden
 
     inputs = [Path(source).resolve() for source in sources if source != "-"]
-    name = (inputs[0].name if len(inputs) == 1 else inputs[0].parent.name) if inputs else "pasted"
+    name = (inputs[0].name if len(inputs) == 1 else inputs[0].parent.name) if inputs else "review"
     path = named or Path(f"{name}.hilum.db")
     if path.resolve() in inputs:
         raise HilumError(f"{path} would be both input and database. To open a database, give it as --db alone.")

@@ -95,14 +95,14 @@ def _constant(content: bytes, media_type: str) -> Callable[[Request], Response]:
     return lambda request: Response(content, media_type=media_type)
 
 
-def _refused(request: Request, error: HilumError) -> Response:
+async def _refused(request: Request, error: HilumError) -> Response:
     return reply({"detail": str(error)}, 400)
 
 
-def _malformed(request: Request, error: RequestValidationError) -> Response:
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own answer would echo the input."""
     return reply({"detail": [{name: fault[name] for name in ("loc", "msg", "type")} for fault in error.errors()]}, 422)
 
 
-def _unsaved(request: Request, error: sqlite3.OperationalError) -> Response:
+async def _unsaved(request: Request, error: sqlite3.OperationalError) -> Response:
     return reply({"detail": f"The database failed: {error}. Nothing was saved."}, 503)

@@ -184,12 +184,9 @@ class Corpus:
 
     def detached(self, id: str | None = None) -> list[tuple[Report, Review]]:
         """The reviews of texts that are not in the corpus now; with `id`, those of the reports that had it."""
-        sql = "SELECT report, review FROM latest WHERE key NOT IN (SELECT key FROM reports)"
-        if id is None:
-            rows = self.database.rows(sql)
-        else:
-            rows = self.database.rows(f"{sql} AND key IN (SELECT key FROM reviews WHERE id = ?)", id)
-        pairs = [(msgspec.json.decode(report, type=Report), _review(review)) for report, review in rows]
+        sql = "SELECT report, review, max(version) FROM reviews WHERE key NOT IN (SELECT key FROM reports)"
+        rows = self.database.rows(*((f"{sql} GROUP BY key",) if id is None else (f"{sql} AND id = ? GROUP BY key", id)))
+        pairs = [(msgspec.json.decode(report, type=Report), _review(review)) for report, review, _ in rows]
         return [(report, review) for report, review in pairs if review.answers.tasks]
 
     def _refresh(self, number: int) -> None:

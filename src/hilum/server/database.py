@@ -45,7 +45,6 @@ CREATE TABLE reviews (
     PRIMARY KEY (key, version)
 );
 CREATE INDEX reviews_by_id ON reviews (id);
-CREATE VIEW latest AS SELECT key, max(version) AS version, id, review, report FROM reviews GROUP BY key;
 INSERT INTO settings VALUES ('seed', x'{{seed}}');
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
@@ -86,10 +85,11 @@ class Database:
         if (version := self.value("PRAGMA user_version")) > VERSION:
             raise HilumError(f"{self.path} has version {version}, and this Hilum reads up to {VERSION}. Upgrade Hilum.")
         # Without a write-ahead log, the one file holds every review, and copying it is a whole backup.
-        self._connection.executescript(
-            "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -64000;"
-            "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST; BEGIN EXCLUSIVE; COMMIT;"
-        )
+        self._connection.executescript("""
+            PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+            PRAGMA cache_size = -64000; PRAGMA temp_store = MEMORY;
+            BEGIN EXCLUSIVE; COMMIT;
+        """)
         if is_new:
             self._connection.executescript(_SCHEMA.format(seed=secrets.token_hex(16)))
 

@@ -16,8 +16,8 @@ from hilum.server.queues import sample
 from hilum.server.reviews import gold
 
 MEASURES = {
-    "labels": {"label": "Labels"},
-    "findings": {"trigger": "Findings", "assertion": "Findings with assertion", "anatomy child": "Findings' anatomy"},
+    "labels": {"label": "All labels"},
+    "findings": {"trigger": "Findings", "assertion": "Findings with assertion", "anatomy child": "Anatomy of findings"},
     "nodes": {"fine": "Node stations"},
 }
 """By task, the tables of its scorer that are shown."""

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 16_000_000
 MAX_UPLOAD_BYTES = 64_000_000
-UPLOADS = "/v1/analyze/image"
+_UPLOADS = ("/v1/analyze/image", "/v1/corpus/upload")
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; base-uri 'none'; "
@@ -48,8 +48,11 @@ class Guard:
         self._app, self._token = app, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit = MAX_UPLOAD_BYTES if scope["path"].startswith(UPLOADS) else MAX_BODY_BYTES
-        received, answered = 0, False
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        limit = MAX_UPLOAD_BYTES if scope["path"].startswith(_UPLOADS) else MAX_BODY_BYTES
+        received = 0
 
         async def limited() -> Message:
             nonlocal received
@@ -60,9 +63,8 @@ class Guard:
             return message
 
         async def secured(message: Message) -> None:
-            nonlocal answered
             if message["type"] == "http.response.start":
-                answered, message["headers"] = True, [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
         refusal = self._refusal(scope, limit)
@@ -72,9 +74,9 @@ class Guard:
             except ClientDisconnect:
                 pass
             except Exception as error:
-                refusal = HTTPException(500, f"The request failed with {describe_bug(error)}")
-                print(refusal.detail, file=sys.stderr)
-        if refusal and not answered:
+                # It has been answered with 500. Uvicorn would log the exception's message.
+                print(f"A request failed with {describe_bug(error)}", file=sys.stderr)
+        else:
             await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
                 scope, receive, secured
             )

@@ -17,7 +17,6 @@ from PIL import Image
 from hilum.nn.images import ImageError, read_image
 from hilum.records import Explanation, Report
 from hilum.server.analysis import Results
-from hilum.server.guard import UPLOADS
 from hilum.server.lanes import SharedPipeline
 from hilum.server.wire import documented, invalid, reply
 
@@ -52,7 +51,7 @@ def picture_of(pipeline: SharedPipeline, report: Report, label: str | None) -> P
 def upload_routes(pipeline: SharedPipeline) -> APIRouter:
     router = APIRouter(tags=["Analysis"])
 
-    @router.post(UPLOADS, openapi_extra=documented(gives=Results))
+    @router.post("/v1/analyze/image", openapi_extra=documented(gives=Results))
     def analyze_with_image(
         image: UploadFile, text: Annotated[str, Form()] = "", id: Annotated[str, Form()] = "1"
     ) -> Response:
@@ -65,7 +64,7 @@ def upload_routes(pipeline: SharedPipeline) -> APIRouter:
         error = record.error and replace(record.error, message=record.error.message.replace(path, name))
         return reply(Results([replace(record, image=name, warnings=warnings or (), error=error)]))
 
-    @router.post(f"{UPLOADS}/explain", openapi_extra=documented(gives=Picture))
+    @router.post("/v1/analyze/image/explain", openapi_extra=documented(gives=Picture))
     def explain_image(
         image: UploadFile, text: Annotated[str, Form()] = "", label: Annotated[str | None, Form()] = None
     ) -> Response:

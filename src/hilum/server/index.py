@@ -47,7 +47,7 @@ class Index:
 
     def reload(self) -> None:
         stored = self._database.rows("SELECT number, term FROM terms")
-        self._terms = {msgspec.json.decode(term, type=Term): number for number, term in stored}
+        self._terms: dict[Term, int] = {msgspec.json.decode(term, type=Term): number for number, term in stored}
         self._rows: dict[int, bytearray] = {}
         self.first = self.last = 0
         self.add([facts for (facts,) in self._database.rows("SELECT facts FROM reports")])
@@ -90,7 +90,7 @@ class Index:
 
     def counts(self, cohort: Mask, assertions: Assertions) -> dict[str, dict[str, int]]:
         """By group and name, how many of the cohort's reports have such a fact with one of these assertions."""
-        named: dict[tuple[str, str], list[NDArray[np.int32]]] = {}
+        named: dict[tuple[str, str], list[NDArray[np.intp]]] = {}
         for (group, names, assertion), term in self._terms.items():
             if assertion in assertions or group == "status":
                 reports = self._of(term)["report"].astype(np.intp)

@@ -43,6 +43,10 @@ class Intake:
         self.error = _UNFINISHED if corpus.database.setting("unfinished") else None
         self.state: State = "stopped" if self.error else "ready"
 
+    @property
+    def is_busy(self) -> bool:
+        return self.state in ("checking", "analysing")
+
     def start(self, reports: Iterator[Report], workers: int | None) -> None:
         self.state, self.error = "checking", None
         threading.Thread(target=self._run, args=(reports, workers), daemon=True).start()

@@ -41,8 +41,10 @@ class Queues:
             for number in _in_order(corpus, order):
                 if not done[number]:
                     (entry,) = corpus.entries([number])
-                    open_tasks = set(tasks).intersection(entry.stored.record.models) - entry.review.accepted
-                    if open_tasks and entry.key not in skipped:
+                    ran = set(tasks).intersection(entry.stored.record.models)
+                    if not (ran or entry.stored.record.error):
+                        break  # The corpus was not analysed for these tasks.
+                    if ran - entry.review.accepted and entry.key not in skipped:
                         if number not in held:
                             self._leases[client] = number, now + LEASE_SECONDS
                             return entry.key

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hilum.io.page.facts import Fact, status
+from hilum.io.read.images import stated_view
 from hilum.records import FORMAT_VERSION, Analysis, Assertion, Finding, Impression, Node, Report, Size
 from hilum.tasks.nodes.attributes import axes
 from hilum.terminology.stations import group_of, station_names
@@ -60,9 +61,9 @@ def corrected(record: Analysis, review: Review) -> Analysis:
 
 
 def gold(report: Report | Analysis, review: Review, is_sampled: bool = False) -> Analysis:
-    """The accepted tasks alone, with nothing of the analysis that the reviewer did not accept."""
+    """The accepted tasks alone. The input's columns go a level down, where none can be taken for a label."""
     about = {"reviewer": review.reviewer, "time": review.time, "random_sample": is_sampled}
-    metadata = {name: value for name, value in report.metadata.items() if name != "judged_classes"}
+    carried = {"view": stated_view(report.metadata), "input": report.metadata}
     return Analysis(
         report.id,
         report.text,
@@ -71,7 +72,7 @@ def gold(report: Report | Analysis, review: Review, is_sampled: bool = False) ->
         patient_id=report.patient_id,
         date=report.date,
         modality=report.modality,
-        metadata=metadata | {"review": about},
+        metadata={"review": about} | {name: value for name, value in carried.items() if value},
         format_version=FORMAT_VERSION,
     )
 

@@ -1,8 +1,8 @@
 """The routes behind the page: the corpus, its reviews and its exports."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from msgspec import Struct
 
@@ -36,6 +36,12 @@ def corpus_routes(workspace: Workspace) -> APIRouter:
         """How far the analysis and the review have come, and the names of classes, anatomy and stations."""
         return reply(workspace.overview())
 
+    @router.post("/upload")
+    def upload(file: UploadFile, text_column: Annotated[str | None, Form()] = None) -> Response:
+        """Make a file of up to 64 MB the corpus, if the command line named none. Reviews of the last one are kept."""
+        workspace.upload(file.filename or "upload", file.file.read(), text_column)
+        return reply(workspace.overview())
+
     @router.post("/search", openapi_extra=documented(Search))
     async def search(request: Request) -> Response:
         """A cohort's size, its counts by label, anatomy, station and status, and one page of its reports."""
@@ -53,7 +59,7 @@ def corpus_routes(workspace: Workspace) -> APIRouter:
 
     def exported(asked: Export) -> Response:
         name = f"cohort.{format_name(None, asked.format)}"
-        if workspace.intake.state in ("checking", "analysing"):
+        if workspace.intake.is_busy:
             raise HTTPException(409, "The corpus is still being analysed, so the cohort is not yet whole.")
         with corpus.database.lock:
             numbers = corpus.index.numbers(corpus.cohort(asked.filter)).tolist()
@@ -113,7 +119,7 @@ def review_routes(workspace: Workspace) -> APIRouter:
 
         `part` is the random `sample`, the `rest`, or `all`. `detached` adds reviews of texts that have left the corpus.
         """
-        if workspace.intake.state in ("checking", "analysing"):
+        if workspace.intake.is_busy:
             raise HTTPException(409, "The corpus is still being analysed, so some reviews would be missing.")
         return download(gold_records(corpus, part, detached), "gold.jsonl" if part == "all" else f"gold-{part}.jsonl")
 

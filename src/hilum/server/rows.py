@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from typing import get_args
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +13,7 @@ from hilum.io.write.base import to_json
 from hilum.pipeline import Settings
 from hilum.records import Analysis
 from hilum.server.disagreement import Disagreement, disagreements
-from hilum.server.reviews import UNREVIEWED, Review, corrected, review_facts
+from hilum.server.reviews import UNREVIEWED, Review, Task, corrected, review_facts
 
 
 class Stored(Struct, frozen=True):
@@ -45,7 +46,7 @@ class Rows(Format):
     def _row(self, record: Analysis) -> Row:
         stored = Stored(record, disagreements(record, self.settings) if self.settings.models else ())
         analysis = zlib.compress(to_json(stored), 1)
-        has_result = any(answer is not None for answer in (record.labels, record.findings, record.nodes))
+        has_result = any(task in record.models for task in get_args(Task))
         return Row(record.id, record.text, has_result, len(stored.disagreements), stored.facts(UNREVIEWED), analysis)
 
 

@@ -1,14 +1,22 @@
 """One running service's state, and the answers that the page asks of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
 
+from hilum.errors import HilumError
 from hilum.io.page import terminology
 from hilum.io.page.facts import summary_of
+from hilum.io.read import ReadOptions
+from hilum.io.read.formats import read_file
+from hilum.io.read.hl7_versions import with_later_changes
+from hilum.io.read.source import Source, split_suffix
+from hilum.io.read.streams import peekable
 from hilum.pipeline import Pipeline
 from hilum.records import Analysis, Report
 from hilum.server.corpus import Corpus, Entry, Filter
@@ -51,7 +59,7 @@ class ReportView(Struct, frozen=True):
 
 
 class Workspace:
-    """With `lazily`, the database at `path` is not made until a pasted report is kept."""
+    """With `lazily`, the database at `path` is not made until there is a report to keep."""
 
     def __init__(self, pipeline: Pipeline, path: Path, say: Callable[[str], None], lazily: bool = False) -> None:
         self.pipeline, self.path = SharedPipeline(pipeline), path
@@ -60,6 +68,25 @@ class Workspace:
         self.terminology = terminology(label.name for label in pipeline.vocabulary.classes)
         self.classes: list[str] = self.terminology["classes"]
         self._queues = Queues(self.corpus)
+        self._has_input = False
+
+    def take_in(self, reports: Iterator[Report], workers: int | None) -> None:
+        """Make the command line's input the corpus."""
+        self._has_input = True
+        self.intake.start(reports, workers)
+
+    def upload(self, name: str, content: bytes, text_column: str | None) -> None:
+        """Make a file's reports the corpus. Any image that it names is ignored, since that would be a file here."""
+        id, suffix = split_suffix(name)
+        source = Source(name, id, ReadOptions(text_column, follow_images=False), suffix=suffix)
+        reports = read_file(lambda: peekable(BytesIO(content)), source)
+        first = list(islice(reports, 2))
+        if len(first) < 2 and not any(report.text for report in first):
+            raise HilumError(first[0].error.message if first and first[0].error else f"{name} holds no reports.")
+        with self._on_disk().database.lock:
+            if self._has_input or self.intake.is_busy:
+                raise HilumError("This service has its corpus. To open another, start Hilum again.")
+            self.intake.start(with_later_changes(chain(first, reports)), None)
 
     def overview(self) -> dict[str, Any]:
         index = self.corpus.index
@@ -70,6 +97,7 @@ class Workspace:
                 "name": self.path.name,
                 "state": self.intake.state,
                 "error": self.intake.error,
+                "takes_upload": not self._has_input,
                 "reports": index.last - index.first,
                 "models": {task: annotator.name for task, annotator in self.pipeline.annotators.items()},
                 "detached": len(self.corpus.detached()),
@@ -85,7 +113,7 @@ class Workspace:
             entries = corpus.entries(numbers[asked.offset : asked.offset + asked.limit].tolist())
             counts = corpus.index.counts(cohort, asked.assertions)
         reports = [{"key": e.key, "accepted": sorted(e.review.accepted), **summary_of(e.record)} for e in entries]
-        return {"total": len(numbers), "counts": counts, "reports": reports}
+        return {"total": len(numbers), "of": len(cohort) - 1, "counts": counts, "reports": reports}
 
     def step(self, asked: Step) -> str | None:
         corpus = self.corpus
@@ -99,11 +127,7 @@ class Workspace:
             return corpus.entries([int(numbers[0])])[0].key if len(numbers) else None
 
     def keep(self, report: Report) -> str:
-        row = self.intake.row(report)
-        with self.corpus.database.lock:
-            if not self.corpus.database.path:
-                self.corpus.open(self.path)
-        return self.corpus.keep(row)
+        return self._on_disk().keep(self.intake.row(report))
 
     def view(self, entry: Entry) -> ReportView:
         record = entry.record
@@ -115,3 +139,9 @@ class Workspace:
     def close(self) -> None:
         self.intake.stop()
         self.corpus.database.close()
+
+    def _on_disk(self) -> Corpus:
+        with self.corpus.database.lock:
+            if not self.corpus.database.path:
+                self.corpus.open(self.path)
+        return self.corpus

@@ -13,14 +13,23 @@ async function send(method, path, body) {
   const response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
     throw new Error("Hilum does not answer. Is it still running?");
   });
-  if (response.status === 401 && (await (asking ??= askForToken().finally(() => (asking = null))))) return send(method, path, body);
+  if (response.status === 401 && (await (asking ??= askForToken().finally(() => (asking = null)))))
+    return send(method, path, body);
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({ detail: `The service answered with status ${response.status}.` }));
+  const answer = await response
+    .json()
+    .catch(() => ({ detail: `The service answered with status ${response.status}.` }));
   throw Object.assign(new Error(answer.detail[0]?.msg ?? answer.detail), { current: answer.current });
 }
 
 async function askForToken() {
-  const input = h("input", { name: "token", type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const input = h("input", {
+    name: "token",
+    type: "password",
+    autocomplete: "current-password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+  });
   const title = token.get() ? "That token is not right" : "This service needs its token";
   const answer = await ask(title, field("Token", input), "Go on");
   if (answer) token.set(answer.token.trim());

@@ -6,7 +6,8 @@ export const CHARTS = { label: "Labels", anatomy: "Findings by anatomy", station
 
 const CHILDREN = {
   label: (parent, names) => (parent ? [] : names),
-  anatomy: (parent, names) => names.filter((name) => name && (name.includes("/") ? name.split("/")[0] : null) === parent),
+  anatomy: (parent, names) =>
+    names.filter((name) => name && (name.includes("/") ? name.split("/")[0] : null) === parent),
   station: (parent) => stationsUnder(parent),
 };
 
@@ -19,12 +20,19 @@ export function nameOf(group, name) {
 export function chartRows(group, counts, total, pick) {
   const names = Object.keys(counts);
   const most = Math.max(...Object.values(counts));
-  const order = (one, other) => counts[other] - counts[one] || terms.classes.indexOf(one) - terms.classes.indexOf(other);
+  const order = (one, other) =>
+    counts[other] - counts[one] || terms.classes.indexOf(one) - terms.classes.indexOf(other);
 
   function bar(name, depth) {
     const count = counts[name];
     const label = nameOf(group, name);
-    const properties = { type: "button", "data-id": `${group} ${name}`, "data-depth": depth, title: label, onclick: () => pick(name) };
+    const properties = {
+      type: "button",
+      "data-id": `${group} ${name}`,
+      "data-depth": depth,
+      title: label,
+      onclick: () => pick(name),
+    };
     const level = h("span.level", { style: { width: `${(count / most) * 100}%` } });
     const figures = [h("span.count", {}, count.toLocaleString("en")), h("span.share", {}, percent(count / total))];
     return h("button.bar-row", properties, h("span.name", {}, label), h("span.track", {}, level), figures);

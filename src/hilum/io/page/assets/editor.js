@@ -12,12 +12,16 @@ export class Editor {
     this.tasks = tasks.filter((task) => page.view.record[task]);
     page.tools = (task) => this.acceptButton(task);
     page.onCursor = () => this.drawCommands();
-    page.cards.addEventListener("dblclick", (event) => event.target.closest(".item, .draft") && this.run(() => this.change()));
-    page.cards.addEventListener("click", (event) => event.target.matches(".draft") && page.focus("impression"));
+    page.columns.addEventListener(
+      "dblclick",
+      (event) => event.target.closest(".item, .draft") && this.run(() => this.change()),
+    );
+    page.columns.addEventListener("click", (event) => event.target.matches(".draft") && page.focus("impression"));
     // A click on a command must not take the selection or the focus that the command is about.
     page.footer.addEventListener("mousedown", (event) => event.preventDefault());
     document.addEventListener("selectionchange", (this.onSelection = () => this.drawCommands()));
-    const word = (event, name) => page.text.selectWord(name.endsWith("Right") ? 1 : -1, event.shiftKey, page.item?.marks[0]?.start ?? 0);
+    const word = (event, name) =>
+      page.text.selectWord(name.endsWith("Right") ? 1 : -1, event.shiftKey, page.item?.marks[0]?.start ?? 0);
     const keys = [
       ...page.keys,
       [["1", "2", "3"], "Make it present, possible or absent", (event, name) => this.assert(ASSERTIONS[name - 1])],
@@ -52,10 +56,18 @@ export class Editor {
   fail(error) {
     this.epoch += 1;
     const { current } = error;
-    if (current?.key !== this.page.view.key) return this.page.draw(this.page.view, notice("error", h("b", {}, "Not saved. "), error.message));
+    if (current?.key !== this.page.view.key)
+      return this.page.draw(this.page.view, notice("error", h("b", {}, "Not saved. "), error.message));
     const who = current.review.reviewer || "Someone else";
     this.page.cursor = undefined;
-    this.page.draw(current, notice("error", h("b", {}, "Not saved. "), `${who} changed this report first. You now see their version; make your change again if it is still needed.`));
+    this.page.draw(
+      current,
+      notice(
+        "error",
+        h("b", {}, "Not saved. "),
+        `${who} changed this report first. You now see their version; make your change again if it is still needed.`,
+      ),
+    );
   }
 
   answer(task) {
@@ -94,7 +106,9 @@ export class Editor {
   assert(assertion) {
     const { item } = this;
     if (!item || item.assertion === assertion) return;
-    return item.task === "labels" ? this.setLabel(item.at, { name: item.at, assertion }) : this.put(item, asserted(item.value, assertion));
+    return item.task === "labels"
+      ? this.setLabel(item.at, { name: item.at, assertion })
+      : this.put(item, asserted(item.value, assertion));
   }
 
   async change() {
@@ -112,7 +126,9 @@ export class Editor {
     const own = () => page.stops().filter((stop) => stop.dataset.id.split(" ")[0] === item.task);
     const place = own().indexOf(page.stop(item.id));
     const others = Object.entries(this.answer(item.task)).filter(([at]) => at !== `${item.at}`);
-    await this.save({ [item.task]: item.task === "labels" ? Object.fromEntries(others) : others.map(([, value]) => value) });
+    await this.save({
+      [item.task]: item.task === "labels" ? Object.fromEntries(others) : others.map(([, value]) => value),
+    });
     page.focus((own()[place] ?? own().at(-1)).dataset.id);
   }
 
@@ -127,7 +143,13 @@ export class Editor {
     const trigger = this.selected("findings");
     if (!trigger) return;
     const section = this.page.view.record.sections.findLast((each) => each.start <= trigger.start)?.name;
-    const blank = { type: section === "indication" ? "Indication" : "Lesion", assertion: "present", trigger, anatomy: [], section };
+    const blank = {
+      type: section === "indication" ? "Indication" : "Lesion",
+      assertion: "present",
+      trigger,
+      anatomy: [],
+      section,
+    };
     await this.add("findings", await findingForm(blank, this.page.text));
   }
 
@@ -159,9 +181,12 @@ export class Editor {
     return this.addDetail((finding, size) => ({ ...finding, size }));
   }
 
-  accept(tasks) {
+  /** Gives whether it did. What has not been on the screen has not been judged. */
+  async accept(tasks) {
+    if (this.page.revealed(tasks)) return toast("These had not been in view. Accept again when you have read them.");
     const answers = Object.fromEntries(tasks.map((task) => [task, this.answer(task)]));
-    return this.save(answers, [...new Set([...this.page.view.review.accepted, ...tasks])]);
+    await this.save(answers, [...new Set([...this.page.view.review.accepted, ...tasks])]);
+    return true;
   }
 
   /** With no cursor, the first press only shows which card the next one would accept. */
@@ -169,13 +194,13 @@ export class Editor {
     const { page } = this;
     const cards = Object.keys(TASKS).filter((task) => page.view.record[task]);
     const following = cards[cards.indexOf(page.task) + 1];
-    if (page.task) await this.accept([page.task]);
+    if (page.task && !(await this.accept([page.task]))) return;
     if (following) page.focus(following);
     page.stop(following)?.parentElement.scrollIntoView({ block: "nearest" });
   }
 
   async acceptAll() {
-    if (this.tasks.length) await this.accept(this.tasks);
+    if (this.tasks.length && !(await this.accept(this.tasks))) return;
     this.epoch += 1;
     await this.next();
     this.epoch += 1;
@@ -192,34 +217,58 @@ export class Editor {
 
   acceptButton(task) {
     const { answers, accepted, reviewer } = this.page.view.review;
-    const properties = { "data-id": `accept ${task}`, "aria-label": `Accept ${TASKS[task].toLowerCase()}`, "aria-pressed": accepted.includes(task) };
+    const properties = {
+      "data-id": `accept ${task}`,
+      "aria-label": `Accept ${TASKS[task].toLowerCase()}`,
+      "aria-pressed": accepted.includes(task),
+    };
     if (!accepted.includes(task)) {
       const flag = task in answers && h("span.flag", {}, "Not gold until accepted");
       return [flag, button("Accept", () => this.run(() => this.accept([task])), { kind: "accept", ...properties })];
     }
-    const withdraw = () => this.save({}, accepted.filter((other) => other !== task));
+    const withdraw = () =>
+      this.save(
+        {},
+        accepted.filter((other) => other !== task),
+      );
     const title = `${reviewer ? `Last saved by ${reviewer}. ` : ""}Click to withdraw.`;
     return button("Accepted", () => this.run(withdraw), { kind: "accept", title, ...properties });
   }
 
   drawCommands() {
     const { page, item } = this;
-    const command = (label, key, action, kind = "quiet") => button(label, () => this.run(action), { kind, key, "data-id": key });
+    const command = (label, key, action, kind = "quiet") =>
+      button(label, () => this.run(action), { kind, key, "data-id": key });
     const { record } = page.view;
-    let commands = [h("span.dim", {}, h("kbd", {}, "J"), h("kbd", {}, "K"), " go through the items. Select words to add one.")];
+    let commands = [
+      h("span.dim", {}, h("kbd", {}, "J"), h("kbd", {}, "K"), " go through the items. Select words to add one."),
+    ];
     if (page.text.selection()) {
       commands = [
         h("span.dim", {}, "Add the selection as"),
         record.findings && command("Finding", "F", () => this.addFinding()),
         record.nodes && command("Lymph node", "O", () => this.addNode()),
-        item?.task === "findings" && [command("Its anatomy", "T", () => this.addAnatomy()), command("Its size", "M", () => this.addSize())],
+        item?.task === "findings" && [
+          command("Its anatomy", "T", () => this.addAnatomy()),
+          command("Its size", "M", () => this.addSize()),
+        ],
       ];
     } else if (item) {
-      const verdicts = ASSERTIONS.map((name, at) => command(name[0].toUpperCase() + name.slice(1), `${at + 1}`, () => this.assert(name)));
+      const verdicts = ASSERTIONS.map((name, at) =>
+        command(name[0].toUpperCase() + name.slice(1), `${at + 1}`, () => this.assert(name)),
+      );
       commands = [verdicts, command("Change", "E", () => this.change()), command("Delete", "D", () => this.remove())];
     } else if (page.task === "impression") commands = [command("Change the draft", "E", () => this.change())];
     const label = record.labels && command("Add label", "L", () => this.addLabel());
-    const finish = this.tasks.length > 0 && command(`Accept ${listed(this.tasks)}`, "⇧A", () => this.acceptAll(), "primary");
-    fill(page.footer, commands, h("span.gap"), label, command("Undo", "U", () => this.undo()), finish);
+    const finish =
+      this.tasks.length > 0 && command(`Accept ${listed(this.tasks)}`, "⇧A", () => this.acceptAll(), "primary");
+    fill(
+      page.footer,
+      commands,
+      h("span.gap"),
+      label,
+      command("Undo", "U", () => this.undo()),
+      finish,
+    );
   }
 }

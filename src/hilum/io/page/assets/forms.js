@@ -6,7 +6,10 @@ const same = (names) => names.map((name) => [name, name]);
 const optional = (names) => [["", "not stated"], ...Object.entries(names)];
 const choose = (label, name, choices, chosen) => field(label, select(choices, chosen, { name }));
 const assertionField = (assertion) => choose("Assertion", "assertion", same(ASSERTIONS), assertion);
-const sideAndTrend = (value) => [choose("Side", "side", optional(SIDES), value.side), choose("Trend", "trend", optional(TRENDS), value.trend)];
+const sideAndTrend = (value) => [
+  choose("Side", "side", optional(SIDES), value.side),
+  choose("Trend", "trend", optional(TRENDS), value.trend),
+];
 
 /** Nothing is chosen for the reviewer, so that Enter alone never records a guess. */
 function required(label, name, choices, chosen) {
@@ -35,10 +38,31 @@ export function labelForm(name, assertion = "present") {
 
 export async function findingForm(finding, text) {
   const places = finding.anatomy.map((place, at) =>
-    choose(`Anatomy “${text.slice(place)}”`, `place ${at}`, [["", "Remove it"], ...categories()], `${place.parent}/${place.child}`),
+    choose(
+      `Anatomy “${text.slice(place)}”`,
+      `place ${at}`,
+      [["", "Remove it"], ...categories()],
+      `${place.parent}/${place.child}`,
+    ),
   );
-  const size = finding.size && choose(`Size “${text.slice(finding.size)}”`, "size", [["keep", "Keep it"], ["", "Remove it"]], "keep");
-  const fields = [choose("Type", "type", Object.entries(TYPES), finding.type), assertionField(finding.assertion), sideAndTrend(finding), places, size];
+  const size =
+    finding.size &&
+    choose(
+      `Size “${text.slice(finding.size)}”`,
+      "size",
+      [
+        ["keep", "Keep it"],
+        ["", "Remove it"],
+      ],
+      "keep",
+    );
+  const fields = [
+    choose("Type", "type", Object.entries(TYPES), finding.type),
+    assertionField(finding.assertion),
+    sideAndTrend(finding),
+    places,
+    size,
+  ];
   const form = await ask(`Finding “${text.slice(finding.trigger)}”`, fields);
   if (!form) return null;
   return {
@@ -54,7 +78,11 @@ export async function findingForm(finding, text) {
 
 export async function nodeForm(node, text) {
   const station = required("Station", "station", same(Object.keys(terms.stations).sort()), node.station);
-  const form = await ask(`Lymph node “${text.slice(node)}”`, [station, assertionField(node.assertion), sideAndTrend(node)]);
+  const form = await ask(`Lymph node “${text.slice(node)}”`, [
+    station,
+    assertionField(node.assertion),
+    sideAndTrend(node),
+  ]);
   return form && { ...node, ...form, side: form.side || null, trend: form.trend || null };
 }
 
@@ -64,7 +92,11 @@ export async function anatomyForm(span) {
 }
 
 export async function impressionForm(draft) {
-  const area = h("textarea", { name: "text", rows: 8, cols: 70, spellcheck: "false", translate: "no", required: true }, draft);
+  const area = h(
+    "textarea",
+    { name: "text", rows: 8, cols: 70, spellcheck: "false", translate: "no", required: true },
+    draft,
+  );
   const form = await ask("Impression", [area, h("p.dim", {}, "Ctrl+Enter saves.")]);
   return form && form.text.replaceAll("\r\n", "\n");
 }

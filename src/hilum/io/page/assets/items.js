@@ -1,17 +1,34 @@
 // A record's labels, findings and nodes in one form: each with the spans that mark it, its cues and its details.
-import { ASSERTIONS } from "./names.js";
+import { terms } from "./names.js";
 
 /** `at` is the item's key or index in its task's answer, and `id` names it on the page. */
 function item(task, at, value, assertion, marks, cues, details = []) {
-  return { id: `${task} ${at}`, task, at, value, assertion, marks, cues: cues.filter(Boolean), details: details.filter(Boolean) };
+  return {
+    id: `${task} ${at}`,
+    task,
+    at,
+    value,
+    assertion,
+    marks,
+    cues: cues.filter(Boolean),
+    details: details.filter(Boolean),
+  };
 }
 
 export function itemsOf(record) {
   const labels = Object.entries(record.labels ?? {})
-    .sort((one, other) => ASSERTIONS.indexOf(one[1]) - ASSERTIONS.indexOf(other[1]))
+    .sort((one, other) => terms.classes.indexOf(one[0]) - terms.classes.indexOf(other[0]))
     .map(([name, assertion]) => {
-      const evidence = (record.evidence ?? []).filter((each) => each.label === name && each.assertion === assertion);
-      return item("labels", name, name, assertion, evidence.map((each) => each.mention), evidence.map((each) => each.cue));
+      const evidence = (record.evidence ?? []).filter((each) => each.label === name);
+      const marks = evidence.map((each) => ({ ...each.mention, assertion: each.assertion }));
+      return item(
+        "labels",
+        name,
+        name,
+        assertion,
+        marks,
+        evidence.map((each) => each.cue),
+      );
     });
   const findings = (record.findings ?? []).map((finding, at) => {
     const details = [...finding.anatomy, finding.size];

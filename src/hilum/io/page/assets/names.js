@@ -6,7 +6,13 @@ export const terms = { classes: [], anatomy: [], stations: {} };
 export const ASSERTIONS = ["present", "possible", "absent"];
 export const SIDES = { left: "left", right: "right", bilateral: "bilateral" };
 export const TYPES = { Lesion: "Lesion", Medical_Problem: "Problem", Indication: "Indication" };
-export const TRENDS = { new: "new", increasing: "growing", decreasing: "shrinking", "no-change": "stable", disappear: "resolved" };
+export const TRENDS = {
+  new: "new",
+  increasing: "increasing",
+  decreasing: "decreasing",
+  "no-change": "stable",
+  disappear: "resolved",
+};
 export const TASKS = { labels: "Labels", findings: "Findings", nodes: "Lymph nodes", impression: "Drafted impression" };
 
 export function organ(name) {

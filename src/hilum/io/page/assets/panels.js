@@ -11,24 +11,52 @@ export function taskCards(record, items, text, row, tools) {
     .filter((task) => record[task])
     .map((task) => {
       const own = items.filter((item) => item.task === task);
-      const body = own.length || task === "impression" ? bodies[task](own, text, row, record) : h("p.none", {}, "None found.");
-      const source = h("span.source", {}, record.models?.[task]?.replace(`${task}-rules`, "rules"));
-      const head = h("header", { tabindex: -1, "data-id": task, "data-stop": true }, h("h2", {}, TASKS[task]), source, tools(task));
+      const body = (own.length > 0 || task === "impression") && bodies[task](own, text, row, record);
+      const source = [!body && h("span.dim", {}, "None"), h("span.source", {}, sourceOf(record, task))];
+      const head = h(
+        "header",
+        { tabindex: -1, "data-id": task, "data-stop": true },
+        h("h2", {}, TASKS[task]),
+        source,
+        tools(task),
+      );
       return h("section.card", { "aria-label": TASKS[task], "data-task": task }, head, body);
     });
 }
 
+function sourceOf(record, task) {
+  const name = record.models?.[task];
+  return name === "partly corrected" ? name : name && `by ${name.replace(`${task}-rules`, "rules")}`;
+}
+
 export function disagreementCard(disagreements) {
-  const cells = ({ task, about, words, rules, model }) => [words || about, rules ?? "nothing", model ?? "nothing", task];
-  const rows = disagreements.map((each) => h("tr", {}, cells(each).map((cell) => h("td", {}, cell.replaceAll("_", " ")))));
-  const head = h("tr", {}, ["", "Rules", "Model", "Task"].map((name) => h("th", {}, name)));
+  const cells = ({ task, about, words, rules, model }) => [
+    words || about,
+    rules ?? "nothing",
+    model ?? "nothing",
+    task,
+  ];
+  const rows = disagreements.map((each) =>
+    h(
+      "tr",
+      {},
+      cells(each).map((cell) => h("td", {}, cell.replaceAll("_", " "))),
+    ),
+  );
+  const head = h(
+    "tr",
+    {},
+    ["", "Rules", "Model", "Task"].map((name) => h("th", {}, name)),
+  );
   const title = h("header", {}, h("h2", {}, "Where rules and model disagree"));
   return rows.length > 0 && h("section.card", { translate: "no" }, title, h("table", {}, head, rows));
 }
 
 export function metadataCard(metadata) {
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  const rows = Object.entries(metadata ?? {}).map(([name, value]) => h("tr", {}, h("th", {}, name), h("td", {}, shown(value))));
+  const rows = Object.entries(metadata ?? {}).map(([name, value]) =>
+    h("tr", {}, h("th", {}, name), h("td", {}, shown(value))),
+  );
   return rows.length > 0 && h("details.card", {}, h("summary", {}, "Metadata"), h("table", { translate: "no" }, rows));
 }
 
@@ -42,7 +70,9 @@ function particulars(...parts) {
 
 function labelRows(items, text, row) {
   return items.map((item) => {
-    const quotes = new Set(item.marks.map((span) => text.slice(span).toLowerCase()));
+    const quotes = new Set(
+      item.marks.filter((span) => span.assertion === item.assertion).map((span) => text.slice(span).toLowerCase()),
+    );
     return row(item, verdict(item), h("span.what", {}, h("b", {}, item.value), particulars(...quotes)));
   });
 }
@@ -69,19 +99,33 @@ function findingRows(items, text, row, record) {
 
 function stationTree(items, text, row) {
   function branch(station) {
-    const rows = items.filter((item) => item.value.station === station).map((item) => {
-      const node = item.value;
-      const size = millimetres([node.long_axis_mm, node.short_axis_mm]);
-      const slice = [node.series && `series ${node.series}`, node.image && `image ${node.image}`].filter(Boolean).join(", ");
-      const what = [h("b", {}, size || text.slice(node)), particulars(node.side, TRENDS[node.trend], slice)];
-      return row(item, verdict(item), h("span.what", {}, what));
-    });
+    const rows = items
+      .filter((item) => item.value.station === station)
+      .map((item) => {
+        const node = item.value;
+        const size = millimetres([node.long_axis_mm, node.short_axis_mm]);
+        const slice = [node.series && `series ${node.series}`, node.image && `image ${node.image}`]
+          .filter(Boolean)
+          .join(", ");
+        const what = [h("b", {}, size || text.slice(node)), particulars(node.side, TRENDS[node.trend], slice)];
+        return row(item, verdict(item), h("span.what", {}, what));
+      });
     const below = stationsUnder(station).map(branch).filter(Boolean);
-    return (rows.length > 0 || below.length > 0) && h("li", {}, h("div.station", {}, station), rows, below.length > 0 && h("ul", {}, below));
+    return (
+      (rows.length > 0 || below.length > 0) &&
+      h("li", {}, h("div.station", {}, station), rows, below.length > 0 && h("ul", {}, below))
+    );
   }
   const groups = stationsUnder(null).map((group) => [group, branch(group)]);
   const silent = groups.filter(([group, found]) => !found && group !== NOT_A_NODE).map(([group]) => group);
-  return [h("ul.tree", {}, groups.map(([, found]) => found)), silent.length > 0 && h("p.none", {}, `Not mentioned: ${silent.join(", ")}.`)];
+  return [
+    h(
+      "ul.tree",
+      {},
+      groups.map(([, found]) => found),
+    ),
+    silent.length > 0 && h("p.none", {}, `Not mentioned: ${silent.join(", ")}.`),
+  ];
 }
 
 function draftBody(items, text, row, record) {
@@ -91,5 +135,8 @@ function draftBody(items, text, row, record) {
     const what = h("span.what", {}, h("span", {}, item.value.message || item.value.kind), particulars(where, quote));
     return row(item, h("span.verdict.alarm", {}, "check"), what);
   });
-  return [record.impression.text ? h("p.draft", { translate: "no" }, record.impression.text) : h("p.none", {}, "No draft."), alarms];
+  return [
+    record.impression.text ? h("p.draft", { translate: "no" }, record.impression.text) : h("p.none", {}, "No draft."),
+    alarms,
+  ];
 }

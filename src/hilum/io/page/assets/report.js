@@ -10,12 +10,13 @@ import { xrayCard } from "./xray.js";
 const layers = remembered("layers", { cues: false, anatomy: false });
 
 export class ReportView {
-  /** `actions` go in the heading. `pictureOf` and `explainable` are for the X-ray. */
-  constructor(view, actions, pictureOf, explainable) {
+  /** `actions` go in the heading. `pictureOf` fetches the X-ray, if the page can. */
+  constructor(view, actions, pictureOf) {
     const { record } = view;
     this.text = new ReportText(record.text);
     this.notices = h("div.notices");
-    this.cards = h("div.cards", { onfocusin: (event) => this.onFocus(event) });
+    this.cards = h("div.cards");
+    this.draft = h("div.below");
     this.footer = h("footer.commands");
     this.tools = () => null;
     this.onCursor = () => {};
@@ -30,10 +31,18 @@ export class ReportView {
     const title = h("div.title", { translate: "no" }, h("h1", {}, record.id), h("span.dim", {}, about.join(" · ")));
     const legend = ASSERTIONS.map((assertion) => h("span", { "data-assertion": assertion }, assertion));
     const body = record.text.trim() ? this.text.element : h("p.none", {}, "This record has no text.");
-    const paper = h("div.paper", {}, h("div.legend", {}, h("span.marks", {}, legend), Object.values(this.toggles)), body);
-    const xray = (record.image || record.xray) && xrayCard(record, this.text, pictureOf, explainable);
-    const columns = h("div.columns", {}, h("div.reading", { tabindex: 0 }, paper), h("aside", {}, xray, this.cards));
-    this.element = h("div.report", {}, h("div.heading", {}, title, actions), this.notices, columns, this.footer);
+    const paper = h(
+      "div.paper",
+      {},
+      h("div.legend", {}, h("span.marks", {}, legend), Object.values(this.toggles)),
+      body,
+    );
+    const xray = ((record.image && pictureOf) || record.xray) && xrayCard(record, this.text, pictureOf);
+    this.aside = h("aside", { onscroll: () => this.noteSeen() }, xray, this.cards);
+    this.seenTo = 0;
+    const parts = [h("div.reading", { tabindex: 0 }, paper), this.aside, this.draft];
+    this.columns = h("div.columns", { onfocusin: (event) => this.onFocus(event) }, parts);
+    this.element = h("div.report", {}, h("div.heading", {}, title, actions), this.notices, this.columns, this.footer);
     this.view = view;
   }
 
@@ -42,7 +51,8 @@ export class ReportView {
   }
 
   toggle(layer, label) {
-    const apply = () => element.setAttribute("aria-pressed", this.text.element.classList.toggle(layer, layers.get()[layer]));
+    const apply = () =>
+      element.setAttribute("aria-pressed", this.text.element.classList.toggle(layer, layers.get()[layer]));
     const flip = () => {
       layers.set({ ...layers.get(), [layer]: !layers.get()[layer] });
       apply();
@@ -57,16 +67,31 @@ export class ReportView {
     const items = itemsOf(record);
     this.items = new Map(items.map((item) => [item.id, item]));
     // A click on words that several items share goes through them in turn.
-    this.text.draw(record.sections ?? [], items, (owners) => this.focus(owners[(owners.indexOf(this.item) + 1) % owners.length].id));
+    this.text.draw(record.sections ?? [], items, (owners) =>
+      this.focus(owners[(owners.indexOf(this.item) + 1) % owners.length].id),
+    );
     const row = (item, ...cells) => {
       const hover = { onmouseenter: () => this.text.light(item), onmouseleave: () => this.text.light(this.item) };
       return h("div.item", { tabindex: 0, translate: "no", "data-id": item.id, "data-stop": true, ...hover }, cells);
     };
     const cards = taskCards(record, items, this.text, row, this.tools);
+    fill(this.draft, record.impression && cards.pop());
     fill(this.cards, disagreementCard(view.disagreements ?? []), cards, metadataCard(record.metadata));
-    const failure = record.error && notice("error", h("b", {}, "Analysis failed. "), record.error.message, ` (${record.error.code})`);
-    const changed = view.changed && notice("warning", "An earlier text with this id was reviewed. That review is kept, but does not apply to this text.");
-    fill(this.notices, notices, failure, changed, (record.warnings ?? []).map((warning) => notice("warning", warning)));
+    const failure =
+      record.error && notice("error", h("b", {}, "Analysis failed. "), record.error.message, ` (${record.error.code})`);
+    const changed =
+      view.changed &&
+      notice(
+        "warning",
+        "An earlier text with this id was reviewed. That review is kept, but does not apply to this text.",
+      );
+    fill(
+      this.notices,
+      notices,
+      failure,
+      changed,
+      (record.warnings ?? []).map((warning) => notice("warning", warning)),
+    );
     this.setCursor(this.stop(this.cursor) ? this.cursor : undefined);
   }
 
@@ -80,7 +105,7 @@ export class ReportView {
   }
 
   stops() {
-    return [...this.cards.querySelectorAll("[data-stop]")];
+    return [...this.columns.querySelectorAll("[data-stop]")];
   }
 
   stop(id) {
@@ -92,13 +117,28 @@ export class ReportView {
     const stops = this.stops();
     const at = stops.findIndex((stop) => stop.dataset.id === this.cursor);
     const ahead = step > 0 ? stops.slice(at + 1) : stops.slice(0, Math.max(at, 0)).reverse();
-    const isRest = (stop) => stop.matches(".item") || stop.dataset.id === "impression" || !stop.parentElement.querySelector(".item");
+    const isRest = (stop) =>
+      stop.matches(".item") || stop.dataset.id === "impression" || !stop.parentElement.querySelector(".item");
     ahead.find(isRest)?.focus();
   }
 
   focus(id) {
     this.stop(id)?.focus();
     this.setCursor(id);
+  }
+
+  noteSeen() {
+    this.seenTo = Math.max(this.seenTo, this.aside.scrollTop + this.aside.clientHeight);
+  }
+
+  /** Whether these tasks have items that were never in view. If so, the next screenful of them is brought in. */
+  revealed(tasks) {
+    this.noteSeen();
+    const rows = tasks.flatMap((task) => [...this.cards.querySelectorAll(`[data-task=${task}] .item`)]);
+    const edge = this.aside.getBoundingClientRect().top - this.aside.scrollTop + this.seenTo;
+    const isUnseen = rows.some((row) => row.getBoundingClientRect().bottom - 6 > edge);
+    if (isUnseen) this.aside.scrollTop = this.seenTo - 60;
+    return isUnseen;
   }
 
   onFocus(event) {
@@ -108,7 +148,7 @@ export class ReportView {
 
   setCursor(id) {
     this.cursor = id;
-    for (const old of this.cards.querySelectorAll(".current")) old.classList.remove("current");
+    for (const old of this.columns.querySelectorAll(".current")) old.classList.remove("current");
     this.stop(id)?.classList.add("current");
     this.stop(id)?.closest(".card").classList.add("current");
     this.text.light(this.item, true);
@@ -127,6 +167,9 @@ export function cohortSteps(step) {
   return {
     next,
     actions: [button("Previous", previous, { key: "P" }), button("Next", next, { key: "N" })],
-    keys: [[["N"], "Next report", next], [["P"], "Previous report", previous]],
+    keys: [
+      [["N"], "Next report", next],
+      [["P"], "Previous report", previous],
+    ],
   };
 }

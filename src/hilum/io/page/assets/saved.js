@@ -4,8 +4,11 @@ import { terms } from "./names.js";
 import { ReportView, cohortSteps } from "./report.js";
 import { startShell, statusLine } from "./shell.js";
 
-const embedded = (selector) => Array.from(document.querySelectorAll(selector), (script) => JSON.parse(script.textContent));
-const entries = embedded("script.reports").flat().map((entry, at) => ({ ...entry, key: `${at + 1}` }));
+const embedded = (selector) =>
+  Array.from(document.querySelectorAll(selector), (script) => JSON.parse(script.textContent));
+const entries = embedded("script.reports")
+  .flat()
+  .map((entry, at) => ({ ...entry, key: `${at + 1}` }));
 
 /** The same test as the service's index makes. */
 function hasFact({ facts }, asked) {
@@ -22,12 +25,18 @@ function hasFact({ facts }, asked) {
 }
 
 function folded(text) {
-  return ` ${text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ").trim()}`;
+  return ` ${text
+    .normalize("NFD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()}`;
 }
 
 function cohort({ criteria, words }) {
   const [id, phrase] = [words.trim(), folded(words)];
-  const hasWords = (entry) => entry.record.id === id || (phrase.trim() && (entry.words ??= folded(entry.record.text)).includes(phrase));
+  const hasWords = (entry) =>
+    entry.record.id === id || (phrase.trim() && (entry.words ??= folded(entry.record.text)).includes(phrase));
   return entries.filter((entry) => criteria.every((asked) => hasFact(entry, asked)) && (!id || hasWords(entry)));
 }
 
@@ -36,11 +45,18 @@ async function searchSaved({ filter, assertions, offset, limit }) {
   const counts = { label: {}, anatomy: {}, station: {}, status: {} };
   for (const { facts } of passed) {
     for (const [kind, tally] of Object.entries(counts)) {
-      const kept = facts.filter(([group, , assertion]) => group === kind && (group === "status" || assertions.includes(assertion)));
+      const kept = facts.filter(
+        ([group, , assertion]) => group === kind && (group === "status" || assertions.includes(assertion)),
+      );
       for (const name of new Set(kept.flatMap(([, names]) => names))) tally[name] = (tally[name] ?? 0) + 1;
     }
   }
-  return { total: passed.length, counts, reports: passed.slice(offset, offset + limit).map(({ key, summary }) => ({ key, ...summary })) };
+  return {
+    total: passed.length,
+    of: entries.length,
+    counts,
+    reports: passed.slice(offset, offset + limit).map(({ key, summary }) => ({ key, ...summary })),
+  };
 }
 
 async function savedReport(key = "1") {
@@ -50,10 +66,14 @@ async function savedReport(key = "1") {
     const keys = cohort(currentFilter()).map((each) => each.key);
     return order === "next" ? keys.find((other) => +other > key) : keys.findLast((other) => +other < key);
   });
-  const view = new ReportView(entry, entries.length > 1 && steps.actions, async () => ({ url: entry.picture }), false);
+  const view = new ReportView(entry, entries.length > 1 && steps.actions);
   return { element: view.element, keys: [...view.keys, ...steps.keys], shown: () => view.shown(), tab: "corpus" };
 }
 
 Object.assign(terms, ...embedded("script.terms"));
 statusLine.textContent = "Saved results, read-only";
-startShell({ corpus: () => corpusView(searchSaved), report: savedReport }, [["corpus", "Corpus"]], entries.length === 1 ? "report" : "corpus");
+startShell(
+  { corpus: () => corpusView(searchSaved), report: savedReport },
+  [["corpus", "Corpus"]],
+  entries.length === 1 ? "report" : "corpus",
+);

@@ -70,7 +70,8 @@ function onKey(event) {
   if (event.altKey || event.target.closest("input, textarea, select") || document.querySelector("dialog[open]")) return;
   if (event.key === "Enter" && event.target.closest("button, a, summary")) return;
   const shift = event.shiftKey && /^([a-z]|Arrow.*)$/i.test(event.key) ? "Shift+" : "";
-  const name = (event.ctrlKey || event.metaKey ? "Ctrl+" : "") + shift + event.key.replace(/^[a-z]$/, (c) => c.toUpperCase());
+  const name =
+    (event.ctrlKey || event.metaKey ? "Ctrl+" : "") + shift + event.key.replace(/^[a-z]$/, (c) => c.toUpperCase());
   const action = name === "?" ? showKeys : current.keys?.find(([names]) => names.includes(name))?.[2];
   if (!action) return;
   event.preventDefault();
@@ -79,7 +80,12 @@ function onKey(event) {
 
 function showKeys() {
   const arrows = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
-  const shown = (name) => h("kbd", {}, name.replace(/Arrow.*/, (arrow) => arrows[arrow]));
+  const shown = (name) =>
+    h(
+      "kbd",
+      {},
+      name.replace(/Arrow.*/, (arrow) => arrows[arrow]),
+    );
   const rows = (current.keys ?? []).map(([names, help]) => [h("dt", {}, names.map(shown)), h("dd", {}, help)]);
   ask("Keys", rows.length ? h("dl.keys", {}, rows) : h("p", {}, "This view has no keys of its own."), null);
 }

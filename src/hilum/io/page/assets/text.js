@@ -21,7 +21,9 @@ export class ReportText {
     const ends = [...sections, ...spans].flatMap((span) => [span.start, span.end]);
     this.cuts = [...new Set([0, this.characters.length, ...ends])].sort((one, other) => one - other);
     this.places = new Map(this.cuts.map((cut, at) => [cut, at]));
-    this.pieces = this.cuts.slice(1).map((end, at) => h("span.header", {}, visible(this.slice({ start: this.cuts[at], end }))));
+    this.pieces = this.cuts
+      .slice(1)
+      .map((end, at) => h("span.header", {}, visible(this.slice({ start: this.cuts[at], end }))));
     const owners = new Map();
     for (const piece of sections.length ? this.within(sections) : this.pieces) piece.classList.remove("header");
     for (const piece of this.within(sections.filter((section) => section.name === "exam"))) piece.classList.add("exam");
@@ -30,12 +32,13 @@ export class ReportText {
     const marks = items.flatMap((item) => item.marks.map((span) => ({ item, span, length: span.end - span.start })));
     for (const { item, span } of marks.sort((one, other) => other.length - one.length)) {
       for (const piece of this.within([span])) {
-        piece.dataset.assertion = item.assertion;
+        piece.dataset.assertion = span.assertion ?? item.assertion;
         piece.classList.toggle("asked", item.value.type === "Indication");
         owners.set(piece, [item, ...(owners.get(piece) ?? [])]);
       }
     }
-    this.element.onclick = (event) => getSelection().isCollapsed && owners.has(event.target) && onPick(owners.get(event.target));
+    this.element.onclick = (event) =>
+      getSelection().isCollapsed && owners.has(event.target) && onPick(owners.get(event.target));
     fill(this.element, this.pieces);
   }
 
@@ -63,7 +66,10 @@ export class ReportText {
     const selection = getSelection();
     if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(this.element)) return null;
     const range = selection.getRangeAt(0);
-    const [from, to] = [[range.startContainer, range.startOffset], [range.endContainer, range.endOffset]].map((point) => {
+    const [from, to] = [
+      [range.startContainer, range.startOffset],
+      [range.endContainer, range.endOffset],
+    ].map((point) => {
       const before = new Range();
       before.selectNodeContents(this.element);
       const side = before.comparePoint(...point);
@@ -81,10 +87,14 @@ export class ReportText {
     const now = this.selection();
     let span = words.find((word) => word.end > from) ?? words.at(-1);
     if (now && extend) {
-      const last = direction > 0 ? words.find((word) => word.end > now.end) : words.findLast((word) => word.end < now.end);
+      const last =
+        direction > 0 ? words.find((word) => word.end > now.end) : words.findLast((word) => word.end < now.end);
       span = last?.end > now.start ? { start: now.start, end: last.end } : now;
     } else if (now) {
-      span = (direction > 0 ? words.find((word) => word.start >= now.end) : words.findLast((word) => word.end <= now.start)) ?? now;
+      span =
+        (direction > 0
+          ? words.find((word) => word.start >= now.end)
+          : words.findLast((word) => word.end <= now.start)) ?? now;
     }
     if (!span) return;
     const [start, end] = [this.point(span.start), this.point(span.end)];
@@ -99,11 +109,17 @@ export class ReportText {
       unit = to;
       return position;
     };
-    return Array.from(this.text.matchAll(WORD), (word) => ({ start: advance(word.index), end: advance(word.index + word[0].length) }));
+    return Array.from(this.text.matchAll(WORD), (word) => ({
+      start: advance(word.index),
+      end: advance(word.index + word[0].length),
+    }));
   }
 
   point(offset) {
-    const at = Math.min(this.cuts.findLastIndex((cut) => cut <= offset), this.pieces.length - 1);
+    const at = Math.min(
+      this.cuts.findLastIndex((cut) => cut <= offset),
+      this.pieces.length - 1,
+    );
     return [this.pieces[at].firstChild, this.slice({ start: this.cuts[at], end: offset }).length];
   }
 }

@@ -1,8 +1,9 @@
 // The X-ray, with its heat map and each class's probability.
 import { button, fill, h, notice, percent } from "./dom.js";
 
-/** `pictureOf(label)` gives `{url, explanation, error}`. A page that has no model to ask is not `explainable`. */
-export function xrayCard(record, text, pictureOf, explainable) {
+/** `pictureOf(label)` gives `{url, explanation, error}`. A saved page has none, and shows the probabilities alone. */
+export function xrayCard(record, text, pictureOf) {
+  const explainable = record.image && pictureOf;
   const film = h("div.film");
   const caption = h("div.caption");
   const classes = h("div.classes");
@@ -13,7 +14,8 @@ export function xrayCard(record, text, pictureOf, explainable) {
     const rows = scores.map(([name, probability]) => {
       const isCalled = record.xray_calls?.includes(name);
       const properties = { "data-id": `xray ${name}`, title: isCalled ? "At or over the model's threshold" : null };
-      if (explainable) Object.assign(properties, { type: "button", "aria-pressed": name === chosen, onclick: () => show(name) });
+      if (explainable)
+        Object.assign(properties, { type: "button", "aria-pressed": name === chosen, onclick: () => show(name) });
       const bar = h("span.track", {}, h("span.level", { style: { width: `${probability * 100}%` } }));
       const tag = `${explainable ? "button" : "div"}.bar-row${isCalled ? ".called" : ""}`;
       return h(tag, properties, h("span.name", {}, name), bar, h("span.count", {}, percent(probability)));
@@ -30,15 +32,26 @@ export function xrayCard(record, text, pictureOf, explainable) {
     const flip = (event) => event.currentTarget.setAttribute("aria-pressed", !film.classList.toggle("plain"));
     const pressed = !film.classList.contains("plain");
     const words = (explanation?.words ?? []).map((word) =>
-      h(`span.tag.${word.weight > 0 ? "present" : "absent"}`, { translate: "no" }, text.slice(word), word.weight > 0 ? " ↑" : " ↓"),
+      h(
+        `span.tag.${word.weight > 0 ? "present" : "absent"}`,
+        { translate: "no" },
+        text.slice(word),
+        word.weight > 0 ? " ↑" : " ↓",
+      ),
     );
-    const toggle = heat && button(`Heat map of ${explanation.label}`, flip, { kind: "toggle", "aria-pressed": pressed });
-    fill(caption, error && notice("error", error), toggle, words.length > 0 && [h("span.dim", {}, "Indication:"), words]);
+    const toggle =
+      heat && button(`Heat map of ${explanation.label}`, flip, { kind: "toggle", "aria-pressed": pressed });
+    fill(
+      caption,
+      error && notice("error", error),
+      toggle,
+      words.length > 0 && [h("span.dim", {}, "Indication:"), words],
+    );
     drawClasses(explanation?.label);
   }
 
   drawClasses();
-  if (record.image) show();
+  if (explainable) show();
   const source = scores.length ? `${record.models?.xray ?? ""} · not for diagnosis` : "not analysed";
   const head = h("header", {}, h("h2", {}, "X-ray"), h("span.source", {}, source));
   return h("section.card.xray", { "aria-label": "X-ray" }, head, h("div.viewer", {}, film, classes), caption);
