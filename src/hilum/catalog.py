@@ -8,6 +8,9 @@ from hilum.errors import HilumError, require
 from hilum.tasks import Annotator
 
 TEXT_TASKS = ("labels", "findings", "nodes", "impression")
+TASKS = (*TEXT_TASKS, "xray")
+RELEASED = "torchxrayvision:"
+"""Before the name or the file of one of that library's networks, it makes a model that needs no training."""
 
 
 class Entry(NamedTuple):
@@ -28,6 +31,7 @@ BUILT_IN = {
     "nodes-paper-sentences": Entry("nodes", "hilum.tasks.nodes.paper:PaperSentenceRules"),
     "nodes-nearest-keyword": Entry("nodes", "hilum.tasks.nodes.paper:NearestKeyword"),
     "impression-rules": Entry("impression", "hilum.tasks.impression.rules:ImpressionRules"),
+    "xray-indication": Entry("xray", "hilum.tasks.xray.baseline:IndicationLabeler"),
 }
 """Annotators that need no training. `--model` takes these names too."""
 
@@ -43,6 +47,12 @@ TRAINED = {
         "impression", "hilum.tasks.impression.learned.neighbours:NeighbourDrafter", "models"
     ),
     "impression-consensus": Entry("impression", "hilum.tasks.impression.learned.consensus:ConsensusDrafter", "models"),
+    "xray-regional": Entry("xray", "hilum.tasks.xray.regional:Regional", "xray"),
+    "xray-mmbt": Entry("xray", "hilum.tasks.xray.mmbt:Mmbt", "xray"),
+    "xray-image": Entry("xray", "hilum.tasks.xray.mmbt:ImageOnly", "xray"),
+    "xray-text": Entry("xray", "hilum.tasks.xray.mmbt:TextOnly", "xray"),
+    "xray-attentive": Entry("xray", "hilum.tasks.xray.attentive:Attentive", "xray"),
+    "xray-pretrained": Entry("xray", "hilum.tasks.xray.pretrained:Pretrained", "xray"),
 }
 """The architectures that recipes and model directories name. Each is a `LearnedModel`."""
 
@@ -54,11 +64,18 @@ def choose_annotators(tasks: tuple[str, ...], models: tuple[str, ...]) -> dict[s
         if (task := task_of(model)) not in chosen:
             raise HilumError(f"The model {model} serves the task {task}, which was not asked for. Add it to --tasks.")
         chosen[task].append(model)
+    if chosen.get("xray") == []:
+        raise HilumError(
+            f"The task xray has no rules. Give --model with a directory from `hilum train xray`, or with "
+            f"{RELEASED}densenet121-res224-all, which needs no training."
+        )
     return {task: _together(task, names or [f"{task}-rules"]) for task, names in chosen.items()}
 
 
 def task_of(model: str) -> str:
     """The task that a built-in name, a model directory or a Hugging Face name serves."""
+    if model.startswith(RELEASED):
+        return "xray"
     return (BUILT_IN[model] if model in BUILT_IN else _trained(model)[0]).task
 
 
@@ -66,6 +83,8 @@ def load_model(model: str, fast: bool = True) -> Annotator:
     """Without `fast`, a trained model runs in PyTorch even if it has a fast form."""
     if model in BUILT_IN:
         return cast(Annotator, BUILT_IN[model].load()())
+    if model.startswith(RELEASED):
+        return cast(Annotator, require("hilum.tasks.xray.pretrained", "xray").load_released(model))
     entry, directory, manifest = _trained(model)
     trained: Annotator = require("hilum.nn.storage", "models").load_network(entry.load(), directory, manifest, fast)
     trained.name = manifest.name

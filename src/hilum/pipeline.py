@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from hilum.catalog import TEXT_TASKS, choose_annotators
+from hilum.catalog import TASKS, TEXT_TASKS, choose_annotators, task_of
 from hilum.errors import HilumError
 from hilum.io.objects import as_report, as_reports
-from hilum.records import FORMAT_VERSION, Analysis, Failure, Report, is_too_large
+from hilum.records import FORMAT_VERSION, Analysis, Explanation, Failure, Report, is_too_large
 from hilum.tasks import Fields
 from hilum.terminology.vocabulary import load_vocabulary
 from hilum.text.document import Document
@@ -22,6 +22,8 @@ BATCH_REPORTS = 256
 BATCH_CHARACTERS = 500_000
 
 _NOTHING_TO_JUDGE = Failure("nothing_to_judge", "The report has no findings, impression or other observation.")
+_IMAGE_ALONE = Failure("empty", "This is an image with no report. Give an X-ray model, or tie it to one with --images.")
+_NOT_REPORTED = "The study has no findings or impression yet, so some text tasks did not run."
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -37,8 +39,8 @@ class Settings(Struct, frozen=True):
 class Pipeline:
     """Analyses many reports with annotators that are loaded once.
 
-    `tasks` defaults to the four text tasks. Each of `models` replaces the rules of the task that it serves.
-    `vocabulary` is a TOML file of further classes, phrases, cues and section headers.
+    `tasks` defaults to the four text tasks, and "xray" if a model serves it. Each of `models` replaces the rules of
+    its task. `vocabulary` is a TOML file of further classes, phrases, cues and section headers.
     """
 
     def __init__(
@@ -49,14 +51,26 @@ class Pipeline:
     ) -> None:
         if isinstance(models, str | PathLike):
             models = [models]
-        self.settings = Settings(
-            task_names(tasks), tuple(map(str, models)), None if vocabulary is None else str(vocabulary)
-        )
+        names = tuple(map(str, models))
+        chosen = task_names([*TEXT_TASKS, *map(task_of, names)] if tasks is None else tasks)
+        self.settings = Settings(chosen, names, None if vocabulary is None else str(vocabulary))
         self.vocabulary = load_vocabulary(None if vocabulary is None else Path(vocabulary))
         self.annotators = choose_annotators(self.settings.tasks, self.settings.models)
 
     def analyze(self, report: str | Report) -> Analysis:
         return self.analyze_batch([as_report(report, "1")])[0]
+
+    def explain(self, report: Report, label: str | None = None) -> Explanation | None:
+        """Why the X-ray model gave a class its probability: by default, the most probable class.
+
+        None without an X-ray model, or if the image has no result. Of an ensemble, the first model explains.
+        """
+        annotator = self.annotators.get("xray")
+        models = [model for model in getattr(annotator, "members", [annotator]) if hasattr(model, "explain")]
+        if not models or report.error or self._refusal(report):
+            return None
+        explanation: Explanation | None = models[0].explain(Document(report, self.vocabulary), label)
+        return explanation
 
     def stream(self, reports: Iterable[str | Report] | Any, **columns: Any) -> Iterator[Analysis]:
         """One record for each report, lazily and in order.
@@ -88,7 +102,7 @@ class Pipeline:
             return [failed(reports[0], Failure("internal", f"Hilum failed with {type(error).__name__}."))]
 
     def _analyze(self, reports: Sequence[Report]) -> list[Analysis]:
-        refusals = [report.error or _refusal(report.text) for report in reports]
+        refusals = [report.error or self._refusal(report) for report in reports]
         readable = (report for report, refusal in zip(reports, refusals, strict=True) if not refusal)
         records = self._annotate([Document(report, self.vocabulary) for report in readable])
         return [
@@ -96,17 +110,29 @@ class Pipeline:
             for report, refusal in zip(reports, refusals, strict=True)
         ]
 
+    def _refusal(self, report: Report) -> Failure | None:
+        if report.image and not report.text.strip():
+            return None if "xray" in self.annotators else _IMAGE_ALONE
+        return _refusal(report.text)
+
     def _annotate(self, documents: Sequence[Document]) -> Iterator[Analysis]:
-        """Each task runs where it has something to judge; a record that lacks one for that reason has an error."""
+        """Each task runs where it has something to judge; a record that lacks one for that reason has an error.
+
+        An X-ray needs no report. If it cannot be used, the record has that error beside the text tasks' results.
+        """
         results: dict[Document, Fields] = {doc: {"sections": doc.sections, "models": {}} for doc in documents}
         for task, annotator in self.annotators.items():
-            ready = [doc for doc in documents if doc.has_observations or _needs_only_indication(task, doc)]
+            ready = [doc for doc in documents if is_ready(task, doc)]
             for document, fields in zip(ready, annotator.annotate(ready), strict=True):
                 results[document].update(fields)
-                results[document]["models"][task] = annotator.name
+                if "error" not in fields:
+                    results[document]["models"][task] = annotator.name
         for document, fields in results.items():
             if len(fields["models"]) < len(self.annotators):
-                fields["error"] = _NOTHING_TO_JUDGE
+                if "xray" in fields:
+                    document.warnings.append(_NOT_REPORTED)
+                else:
+                    fields.setdefault("error", _NOTHING_TO_JUDGE)
             document.memo.clear()  # It refers back to the document, which would then wait for the garbage collector.
             yield _record(document.report, fields, document.warnings)
 
@@ -145,12 +171,15 @@ def task_names(tasks: str | Iterable[str] | None) -> tuple[str, ...]:
     if tasks is None:
         return TEXT_TASKS
     asked = {name.strip().lower() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)}
-    if (unknown := asked.difference(TEXT_TASKS)) or not asked:
-        raise HilumError(f"Unknown task {min(unknown, default='')!r}. Choose from {', '.join(TEXT_TASKS)}.")
-    return tuple(task for task in TEXT_TASKS if task in asked)
+    if (unknown := asked.difference(TASKS)) or not asked:
+        raise HilumError(f"Unknown task {min(unknown, default='')!r}. Choose from {', '.join(TASKS)}.")
+    return tuple(task for task in TASKS if task in asked)
 
 
-def _needs_only_indication(task: str, document: Document) -> bool:
+def is_ready(task: str, document: Document) -> bool:
+    """Whether the task has something to judge."""
+    if document.has_observations or task == "xray":
+        return True
     return task == "findings" and bool(document.sentences_in(("indication",)))
 
 

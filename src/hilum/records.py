@@ -17,6 +17,7 @@ Trend = Literal["new", "increasing", "decreasing", "no-change", "disappear"]
 FindingType = Literal["Indication", "Lesion", "Medical_Problem"]
 IndicationKind = Literal["trauma", "symptom", "neoplastic", "non-neoplastic"]
 ProblemKind = Literal["omitted", "unsupported", "assertion", "side", "number"]
+Disagreement = Literal["image only", "report only"]
 
 CHEXPERT_CLASSES = (
     "No Finding",
@@ -199,6 +200,7 @@ class Analysis(Struct, frozen=True, omit_defaults=True):
     nodes: Sequence[Node] | None = None
     impression: Impression | None = None
     xray: dict[str, float] | None = None
+    xray_calls: Sequence[str] | None = None
     image: str | None = None
     patient_id: str | None = None
     date: str | None = None
@@ -208,6 +210,23 @@ class Analysis(Struct, frozen=True, omit_defaults=True):
     error: Failure | None = None
     models: dict[str, str] = {}
     format_version: int | None = None
+
+    def called(self) -> Sequence[str]:
+        """The classes that the X-ray model calls. A record without calls has them at a probability of one half."""
+        if self.xray_calls is not None:
+            return self.xray_calls
+        return [name for name, probability in (self.xray or {}).items() if probability >= 0.5]
+
+    def disagreements(self) -> dict[str, Disagreement]:
+        """The classes that only one of the image and the report has. A hedge in the report agrees with both."""
+        if self.labels is None:
+            return {}
+        called = self.called()
+        return {
+            name: "image only" if name in called else "report only"
+            for name in self.xray or ()
+            if self.labels.get(name) != "possible" and (name in called) != (self.labels.get(name) == "present")
+        }
 
     def to_dict(self) -> dict[str, Any]:
         """The record as JSON Lines output has it."""

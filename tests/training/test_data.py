@@ -5,7 +5,7 @@ from tiny import finding_gold, write_records
 
 from hilum import Analysis, HilumError, Pipeline, Report
 from hilum.tasks.findings.score import judges
-from hilum.training.data import assemble, leaks, read_labelled, split_by_patient
+from hilum.training.data import assemble, leaks, read_records, split_by_patient, split_labelled
 
 RULES = Pipeline("findings")
 
@@ -39,7 +39,7 @@ def test_leaks_are_named_by_id_and_not_by_text():
 def test_reports_without_gold_are_told_from_those_with_nothing_found(tmp_path):
     records = write_records(tmp_path / "a.jsonl", [Analysis("1", "Normal.", findings=[]), Analysis("2", "A mass.")])
     (tmp_path / "b.csv").write_text("id,text\n3,A cyst.\n")
-    gold, unlabelled = read_labelled([records, tmp_path / "b.csv"], judges)
+    gold, unlabelled = split_labelled(read_records([records, tmp_path / "b.csv"]), judges)
     assert ([r.id for r in gold], [r.id for r in unlabelled]) == (["1"], ["2", "3"])
 
 

@@ -3,28 +3,56 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hilum.catalog import TEXT_TASKS
+from hilum.catalog import TEXT_TASKS, task_of
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
-from hilum.io.gold_sources import as_report, is_brat, read_gold
+from hilum.io.gold_sources import as_report, is_brat, read_gold, split_of
+from hilum.io.read import ReadOptions
 from hilum.pipeline import Pipeline, task_names
-from hilum.records import CHEXPERT_CLASSES, Analysis
+from hilum.records import Analysis
+from hilum.tasks.xray.study import with_labels
 from hilum.terminology.vocabulary import load_vocabulary
 
 
 class Trial:
-    """`tasks` defaults to those that the gold has a field for. With none, its own impressions are the gold."""
+    """`tasks` defaults to those that the gold has a field for. With none, its own impressions are the gold.
 
-    def __init__(self, gold: Path, tasks: str | None = None, vocabulary: Path | None = None) -> None:
+    If one of `models` reads X-rays, the default is their tasks. With `split`, only that part of the gold is kept.
+    """
+
+    def __init__(
+        self,
+        gold: Path,
+        tasks: str | None = None,
+        vocabulary: Path | None = None,
+        *,
+        models: Sequence[str] = (),
+        reading: ReadOptions | None = None,
+        split: str | None = None,
+    ) -> None:
         self._vocabulary = vocabulary
-        added = (label.name for label in load_vocabulary(vocabulary).classes) if vocabulary else ()
-        self._classes = tuple(dict.fromkeys((*CHEXPERT_CLASSES, *added)))
-        self.gold = read_gold(gold, self._classes)
+        self._classes = load_vocabulary(vocabulary).class_names
+        self.gold = read_gold(gold, self._classes, reading)
+        if split:
+            self.gold = [record for record in self.gold if split_of(record) == split]
+            if not self.gold:
+                raise HilumError(f"No record of {gold} has {split!r} in a column named split.")
+        served = [task_of(model) for model in models]
         judged = [task for task in TEXT_TASKS if any(getattr(record, task) is not None for record in self.gold)]
-        self.tasks = task_names((judged or "impression") if tasks is None else tasks)
+        default = (
+            served if "xray" in served else judged or ["xray" if self.gold and self.gold[0].xray else "impression"]
+        )
+        self.tasks = task_names(default if tasks is None else tasks)
+        self.by_labeler = 0
+        """How many images bring no labels, and are judged by what the labeler finds in their reports."""
+        if self.tasks == ("xray",):
+            self.gold, self.by_labeler = with_labels(self.gold, load_vocabulary(vocabulary))
+
+    def pipeline(self, models: Sequence[str] = ()) -> Pipeline:
+        return Pipeline(self.tasks, models, self._vocabulary)
 
     def run(self, models: Sequence[str] = ()) -> list[Analysis]:
-        return predict(Pipeline(self.tasks, models, self._vocabulary), self.gold)
+        return predict(self.pipeline(models), self.gold)
 
     def read(self, path: Path) -> list[Analysis]:
         """The saved record of each gold report, by id. Its text must be the gold's, or offsets would not compare."""
@@ -47,7 +75,9 @@ class Trial:
         first = Path(names[0])
         if len(names) == 1 and (first.is_file() or is_brat(first)):
             return self.read(first)
-        return self.run([name for name in names if name != "rules"])
+        models = [name for name in names if name != "rules"]
+        lacks_xray = "xray" in self.tasks and "xray" not in map(task_of, models)
+        return self.run(models + ["xray-indication"] * lacks_xray)
 
 
 def predict(pipeline: Pipeline, gold: Sequence[Analysis]) -> list[Analysis]:

@@ -11,7 +11,7 @@ from msgspec import structs
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
 from hilum.io.read import ReadOptions, read_sources
-from hilum.io.read.images import stated_view, with_images
+from hilum.io.read.images import stated_indication, stated_view, with_images
 from hilum.io.read.text import squeeze_name
 from hilum.io.read.values import as_text
 from hilum.io.write.delimited import CODES
@@ -41,8 +41,9 @@ def read_gold(
 
 
 def as_report(record: Analysis) -> Report:
-    """A record without its answers. Of its metadata only the image's view is kept, as the rest may give them away."""
-    metadata = {"view": view} if (view := stated_view(record.metadata)) else {}
+    """A record without its answers. Its metadata may give them away, so only the view and the indication are kept."""
+    kept = {"view": stated_view(record.metadata), "indication": stated_indication(record.metadata)}
+    metadata = {name: value for name, value in kept.items() if value}
     return Report(record.id, record.text, record.image, record.patient_id, record.date, record.modality, metadata)
 
 

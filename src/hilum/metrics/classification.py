@@ -41,9 +41,9 @@ def precision_recall_f1(summed: Tally) -> Figures:
             tables.setdefault(table, {}).setdefault(name, {"tp": 0, "fp": 0, "fn": 0})[outcome] = number
     figures: Figures = {}
     for table, classes in tables.items():
-        rows = {name: _row(**classes[name]) for name in sorted(classes)}
+        rows = {name: count_figures(**classes[name]) for name in sorted(classes)}
         by_class = list(rows.values())
-        micro = _row(*(sum(counts[outcome] for counts in classes.values()) for outcome in ("tp", "fp", "fn")))
+        micro = count_figures(*(sum(counts[outcome] for counts in classes.values()) for outcome in ("tp", "fp", "fn")))
         rows["micro"] = micro
         rows["macro"] = micro | _mean(by_class, [1] * len(by_class))
         rows["weighted"] = micro | _mean(by_class, [row["support"] for row in by_class])
@@ -51,7 +51,7 @@ def precision_recall_f1(summed: Tally) -> Figures:
     return figures
 
 
-def _row(tp: float, fp: float, fn: float) -> dict[str, float]:
+def count_figures(tp: float, fp: float, fn: float) -> dict[str, float]:
     return {
         "precision": _ratio(tp, tp + fp),
         "recall": _ratio(tp, tp + fn),

@@ -12,8 +12,11 @@ from msgspec import Struct
 
 from hilum.errors import HilumError
 from hilum.nn.directory import HUB_NAME
+from hilum.nn.pretrained import pretrained
 
 XRV_PREFIX = "torchxrayvision:"
+
+_DERIVED = ("_", "out_features", "out_indices", "stage_names")
 
 
 class Design(Struct, frozen=True):
@@ -40,12 +43,15 @@ def build(design: Design) -> Any:
     return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**design.config))  # type: ignore[no-untyped-call]
 
 
-def load_pretrained(checkpoint: str, size: int) -> tuple[Any, Design]:
-    """The network of a Hugging Face name, a folder, "torchxrayvision:NAME", or a file that TorchXRayVision released."""
+def load_pretrained(checkpoint: str, size: int, depth: int | None = None) -> tuple[Any, Design]:
+    """The network of a Hugging Face name, a folder, or "torchxrayvision:" and a name or a released file.
+
+    A transformers network is cut after `depth` layers.
+    """
     path = Path(checkpoint).expanduser()
     try:
         if checkpoint.startswith(XRV_PREFIX) or path.is_file():
-            return _torchxrayvision(checkpoint.removeprefix(XRV_PREFIX), path)
+            return _torchxrayvision(checkpoint.removeprefix(XRV_PREFIX))
         if not path.is_dir():
             if not HUB_NAME.fullmatch(checkpoint):
                 raise HilumError(f"There is no checkpoint folder {checkpoint}.")
@@ -54,7 +60,7 @@ def load_pretrained(checkpoint: str, size: int) -> tuple[Any, Design]:
             name = checkpoint if "/" in checkpoint else f"timm/{checkpoint}"
             path = Path(snapshot_download(name, allow_patterns=["*config.json", "model*.safetensors*"]))
         config = msgspec.json.decode((path / "config.json").read_bytes())
-        return _timm(path, config, size) if "pretrained_cfg" in config else _transformers(path)
+        return _timm(path, config, size) if "pretrained_cfg" in config else _transformers(path, depth)
     except HilumError:
         raise
     except Exception as error:  # The libraries let through the errors of the hub, safetensors and pickle.
@@ -75,19 +81,22 @@ def _timm(folder: Path, config: dict[str, Any], size: int) -> tuple[Any, Design]
     return network, Design("timm", {"model_name": config["architecture"], **arguments}, given["mean"], given["std"])
 
 
-def _transformers(folder: Path) -> tuple[Any, Design]:
+def _transformers(folder: Path, depth: int | None) -> tuple[Any, Design]:
     import transformers
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     given = msgspec.json.decode((folder / "preprocessor_config.json").read_bytes())
-    network = transformers.AutoModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32)
-    config = {name: value for name, value in network.config.to_dict().items() if not name.startswith("_")}
+    with pretrained(str(folder)) as source:
+        whole = transformers.AutoConfig.from_pretrained(**source)
+        if depth and depth < getattr(whole, "num_hidden_layers", 0):
+            whole.num_hidden_layers = depth
+        network = transformers.AutoModel.from_pretrained(**source, config=whole, dtype=torch.float32)
+    config = {name: value for name, value in network.config.to_dict().items() if not name.startswith(_DERIVED)}
     return network, Design("transformers", config, given["image_mean"], given["image_std"])
 
 
-def _torchxrayvision(name: str, file: Path) -> tuple[Any, Design]:
+def _torchxrayvision(name: str) -> tuple[Any, Design]:
     """Its DenseNet-121 is timm's with one channel, which runs from -1024 to 1024."""
+    file = Path(name).expanduser()
     # The library silences every warning as it is imported, and prints as it downloads.
     with warnings.catch_warnings(), redirect_stdout(sys.stderr):
         from torchxrayvision import models

@@ -30,6 +30,13 @@ class LearnedModel(Network[Example]):
     def remember(self, documents: Iterable[Document], gold: Sequence[Analysis]) -> None:
         """Called once before training, with the training data: the place to keep what is looked up, not learned."""
 
+    def first_stages(self) -> list[str]:
+        """The names of stages that come before the rest, on the training data and the [pretraining] schedule."""
+        return []
+
+    def begin_stage(self, name: str) -> None:
+        """Called before each stage, the last of which is "training"."""
+
     @abstractmethod
     def examples(self, document: Document, gold: Analysis) -> Iterable[Example]:
         """What one report teaches. Put a warning on the document for any of its gold that cannot be used."""

@@ -117,6 +117,11 @@ class Vocabulary:
         """The stems in one list of the files' `[words]` tables."""
         return word_set(" ".join(getattr(file.words, kind) for file in self._files))
 
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """CheXpert's classes, and then the user's."""
+        return tuple(dict.fromkeys((*CHEXPERT_CLASSES, *(label.name for label in self.classes))))
+
     @cached_property
     def cues(self) -> Cues:
         entries = ((with_choices(cue.phrases, self.choices), cue) for cue in self.cue_groups)

@@ -56,7 +56,7 @@ def _card(recipe: Recipe, data: Data, outcome: Outcome) -> Iterator[str]:
     yield f"| figure | {' | '.join(outcome.figures)} |"
     yield "| --- |" + " --- |" * len(outcome.figures)
     keys = list(outcome.figures["model"])
-    for key in [key for key in keys if key[1] in _SUMMARY_ROWS and key[2] == "f1"] or keys:
+    for key in [key for key in keys if key[1] in _SUMMARY_ROWS and key[2] in ("auroc", "f1")] or keys:
         cells = (f"{figures.get(key, 0.0):.3f}" for figures in outcome.figures.values())
         yield f"| {' '.join(key)} | {' | '.join(cells)} |"
     yield f"\nThe directory has {'a' if outcome.fast else 'no'} fast form.\n"

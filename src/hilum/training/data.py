@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from hilum.errors import HilumError
-from hilum.io.gold_sources import as_report, read_gold
+from hilum.io.gold_sources import as_report, read_gold, split_of
 from hilum.io.read import ReadOptions, read_sources
 from hilum.pipeline import Pipeline
 from hilum.records import CHEXPERT_CLASSES, Analysis, Report
@@ -25,19 +25,31 @@ class Data(Struct, frozen=True):
     warnings: list[str]
 
 
-def read_labelled(
-    paths: Sequence[Path], judges: Judges, reading: ReadOptions | None = None, classes: Sequence[str] = CHEXPERT_CLASSES
-) -> tuple[list[Analysis], list[Report]]:
+def read_records(
+    paths: Sequence[Path], reading: ReadOptions | None = None, classes: Sequence[str] = CHEXPERT_CLASSES
+) -> list[Analysis]:
+    return [record for path in paths for record in read_gold(path, classes, reading, strict=False)]
+
+
+def split_labelled(records: Sequence[Analysis], judges: Judges) -> tuple[list[Analysis], list[Report]]:
     """The records that have gold for the task, and the reports that have none."""
-    gold: list[Analysis] = []
-    unlabelled: list[Report] = []
-    for path in paths:
-        for record in read_gold(path, classes, reading, strict=False):
-            if judges(record):
-                gold.append(record)
-            else:
-                unlabelled.append(as_report(record))
-    return gold, unlabelled
+    judged = [(record, judges(record)) for record in records]
+    return [record for record, is_gold in judged if is_gold], [as_report(r) for r, is_gold in judged if not is_gold]
+
+
+def follow_split(
+    train: list[Analysis], dev: list[Analysis], warn: Callable[[str], None]
+) -> tuple[list[Analysis], list[Analysis]]:
+    """If a column named split divides the training data, its test part is never learned, nor its dev part."""
+    parts: dict[str | None, list[Analysis]] = {"dev": [], "test": []}
+    rest: list[Analysis] = []
+    for record in train:
+        parts.get(split_of(record), rest).append(record)
+    if not any(split_of(record) == "train" for record in rest):
+        return train, dev
+    if left_out := len(parts["test"]) + len(parts["dev"]) * bool(dev):
+        warn(f"The column 'split' holds {left_out:,} of the training reports out, so they are not used.")
+    return rest, dev or parts["dev"]
 
 
 def read_unlabelled(paths: Sequence[Path], reading: ReadOptions | None = None) -> list[Report]:

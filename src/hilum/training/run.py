@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import torch
 
-from hilum.catalog import TRAINED
+from hilum.catalog import TRAINED, load_model
 from hilum.errors import HilumError
 from hilum.io.gold_sources import as_report
 from hilum.io.read import ReadOptions
@@ -23,14 +23,15 @@ from hilum.nn.directory import MANIFEST
 from hilum.nn.recipe import Recipe, Schedule
 from hilum.nn.storage import has_fast_form, load_network, save_network
 from hilum.nn.trainer import DivergedError, Trainer, accelerator
-from hilum.pipeline import Pipeline
+from hilum.pipeline import Pipeline, is_ready
 from hilum.records import Analysis
 from hilum.tasks import Annotator
 from hilum.tasks.learned import LearnedModel
 from hilum.text.document import Document
 from hilum.training.card import Outcome, Stage, write_card
-from hilum.training.data import Data, assemble, read_labelled, read_unlabelled
+from hilum.training.data import Data, assemble, follow_split, read_records, read_unlabelled, split_labelled
 from hilum.training.display import Display
+from hilum.training.studies import labelled_studies
 
 FAST_FORM_TOLERANCE = 0.005
 CHECKPOINTS = "checkpoints"
@@ -80,15 +81,26 @@ class Run:
         self.kind: type[LearnedModel[Any]] = TRAINED[recipe.architecture].load()
         self.options: Any = msgspec.convert(recipe.model, self.kind.Options)
         self.scorer = import_module(f"hilum.tasks.{self.task}.score")
-        self.rules = Pipeline(self.task, vocabulary=vocabulary)
+        self.sees_images = self.task == "xray"
+        """An image has no rules. Its report's labels teach it, and the baseline is the labeler on the indication."""
+        self.rules = Pipeline("labels" if self.sees_images else self.task, vocabulary=vocabulary)
+        self.baseline = load_model("xray-indication") if self.sees_images else self.rules.annotators[self.task]
         self.accelerator = accelerator()
         self.display = Display(quiet=not self.accelerator.is_main_process)
 
     def read(
         self, train: Sequence[Path], dev: Sequence[Path], unlabelled: Sequence[Path], reading: ReadOptions | None
     ) -> Data:
-        gold, reports = read_labelled(train, self.scorer.judges, reading)
-        dev_gold, unjudged = read_labelled(dev, self.scorer.judges, reading)
+        classes = self.rules.vocabulary.class_names
+        taught, held_out = (read_records(paths, reading, classes) for paths in (train, dev))
+        taught, held_out = follow_split(taught, held_out, self.display.warn)
+        if self.sees_images:
+            if unlabelled:
+                raise HilumError("An X-ray model needs no --unlabelled. Give all reports to --train.")
+            taught = labelled_studies(taught, self.rules.vocabulary, "training", self.display.warn)
+            held_out = labelled_studies(held_out, self.rules.vocabulary, "dev", self.display.warn)
+        gold, reports = split_labelled(taught, self.scorer.judges)
+        dev_gold, unjudged = split_labelled(held_out, self.scorer.judges)
         if dev and not dev_gold:
             raise HilumError(f"The dev data has no gold for the task {self.task}.")
         if unjudged:
@@ -107,18 +119,23 @@ class Run:
     def fit(self, data: Data, resume: bool) -> Outcome:
         started = time.monotonic()
         dev = [self._document(record) for record in data.dev]
-        by_rules = self._figures(self.rules.annotators[self.task], dev, data.dev)
+        by_rules = self._figures(self.baseline, dev, data.dev)
         if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in by_rules}]:
             self.display.warn(f"The dev data does not judge {unknown[0][0]!r}, which the recipe watches.")
         random.seed(self.recipe.seed)
         torch.manual_seed(self.recipe.seed)
         taught = data.gold or data.ruled
         model = self.kind(self.options, self.kind.find_labels(self.options, taught))
+        if self.sees_images:
+            self.display.say(f"Reading {len(taught):,} images")
         model.remember(map(self._document, taught), taught)
         plans = [("training", self.recipe.training, taught)]
         if data.gold and data.ruled:
             plans.insert(0, ("pretraining", self.recipe.pretraining or self.recipe.training, data.ruled))
         examples = {name: self._examples(model, records) for name, _, records in plans}
+        for name in model.first_stages():
+            plans.insert(0, (name, self.recipe.pretraining or self.recipe.training, taught))
+            examples[name] = examples["training"]
         if not examples["training"]:
             raise HilumError(f"The training data holds nothing that a model for {self.task} can learn from.")
         self._prepare_checkpoints(data, resume)
@@ -183,6 +200,7 @@ class Run:
         gold: Sequence[Analysis],
     ) -> Stage:
         checkpoint = self.directory / CHECKPOINTS / f"{name}.safetensors"
+        model.begin_stage(name)
         trainer = Trainer(model, examples, schedule, self.recipe.seed, checkpoint)
         precision = "bf16" if trainer.bf16 else "fp32"
         count = self.accelerator.num_processes
@@ -214,7 +232,7 @@ class Run:
 
     def _figures(self, annotator: Annotator, documents: Sequence[Document], gold: Sequence[Analysis]) -> Figures:
         """As `hilum evaluate` would give them: a report with nothing to judge has no answer."""
-        judged = [document for document in documents if document.has_observations]
+        judged = [document for document in documents if is_ready(self.task, document)]
         answers = dict(zip(judged, annotator.annotate(judged), strict=True))
         predicted = [Analysis(d.report.id, d.text, d.sections, **answers.get(d, {})) for d in documents]
         figures: Figures = self.scorer.score(gold, predicted).figures()

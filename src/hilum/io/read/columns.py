@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hilum.errors import HilumError
-from hilum.io.read.sections import OBSERVED, header_for, reading_order
+from hilum.io.read.sections import OBSERVED, REQUESTED, header_for, reading_order
 from hilum.io.read.source import Source
 from hilum.io.read.text import squeeze_name
 
@@ -63,6 +63,8 @@ def text_columns(names: Sequence[str], sample: Sequence[Row], source: Source) ->
         return [named_column(name, names, source) for name in source.options.text_columns]
     if found := text_columns_by_name(names, sample):
         return found
+    if has_only_images(names, sample):
+        return requests(names)
     prose = [index for index in prose_columns(len(names), sample) if not header_for(names[index])]
     likely = [index for index in prose if _TEXT_WORD.search(names[index].lower())] or prose
     if len(names) == 1 or len(likely) == 1:
@@ -90,6 +92,21 @@ def text_columns_by_name(names: Sequence[str], sample: Sequence[Row]) -> list[in
     if sections:
         return [] if others and not set(sections).intersection(prose) else sections
     return whole if len(whole) == 1 and not prose else []
+
+
+def has_only_images(names: Sequence[str], sample: Sequence[Row]) -> bool:
+    """Whether a table lists images that have no report yet, with or without their indications."""
+    is_named = any(_TEXT_WORD.search(name.lower()) and not is_id(name) for name in names)
+    prose = set(prose_columns(len(names), sample)) - {*requests(names), image := field_column("image", names)}
+    return image is not None and not prose and not is_named
+
+
+def is_id(name: str) -> bool:
+    return squeeze_name(name) in FIELD_NAMES["id"]
+
+
+def requests(names: Sequence[str]) -> list[int]:
+    return [index for index, name in enumerate(names) if header_for(name) in REQUESTED]
 
 
 def field_column(field: str, names: Sequence[str]) -> int | None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from hilum.io.read.images import PICTURE_SUFFIXES
+from hilum.io.read.images import IMAGE_SUFFIXES, is_image
 from hilum.io.read.source import split_suffix
 
 # What Windows, macOS, Office and Spark leave beside the files that people see.
@@ -37,8 +37,10 @@ def _walk(folder: str, within: str, skip: Callable[[str], bool], above: frozense
     except OSError:
         yield folder, within.rstrip("/"), None
         return
-    pictures = {stem: name for name in found for stem, suffix in [split_suffix(name)] if suffix in PICTURE_SUFFIXES}
-    pictures = {stem: name for stem, name in pictures.items() if f"{stem}.txt" in found}
+    pictures = {stem: name for name in found for stem, suffix in [split_suffix(name)] if suffix in IMAGE_SUFFIXES}
+    pictures = {
+        stem: name for stem, name in pictures.items() if f"{stem}.txt" in found and is_image(f"{folder}/{name}")
+    }
     for name in sorted(found):
         path = folder.rstrip(os.sep) + os.sep + name
         picture = pictures.get(split_suffix(name)[0]) if pictures else None

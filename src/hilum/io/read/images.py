@@ -2,14 +2,17 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
 from hilum.errors import HilumError
 from hilum.io.read.options import ReadOptions
+from hilum.io.read.sections import REQUESTED, header_for
 from hilum.io.read.source import printable, split_suffix
 from hilum.io.read.text import squeeze_name
 from hilum.records import Report
@@ -18,8 +21,10 @@ VIEW_ORDER = ("PA", "AP", "LATERAL", "AP AXIAL", "LL")
 PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"})
 IMAGE_SUFFIXES = PICTURE_SUFFIXES | {".dcm", ".dicom"}
 
-_VIEW_IN_NAME = re.compile(r"(?<![A-Z])(?:AP AXIAL|PA|AP|FRONTAL|LATERAL|LAT|LL)(?![A-Z])")
+_VIEW_IN_NAME = re.compile(r"(?<![A-Z])(?:AP AXIAL|PA|AP|FRONTAL|LATERAL|LAT|LL|RL)(?![A-Z])")
 _SYNONYMS = {"FRONTAL": "AP", "LAT": "LATERAL"}
+_LATERAL = ("LATERAL", "LAT", "LL", "RL")
+_TAGS = ["Rows", "SeriesDescription", "ViewPosition", "ViewCodeSequence"]
 _VIEW_COLUMNS = ("view", "viewposition", "projection", "frontallateral")
 _ID_END = re.compile(r"[-_ .]|$")
 
@@ -31,8 +36,22 @@ def view_rank(view: str) -> int:
 
 def stated_view(metadata: Mapping[str, object]) -> str | None:
     """The view that a column gives, under any of the names that data sets use."""
-    views = (value for name, value in metadata.items() if squeeze_name(name) in _VIEW_COLUMNS)
-    return next((view for view in views if view and isinstance(view, str)), None)
+    return _first_text(value for name, value in metadata.items() if squeeze_name(name) in _VIEW_COLUMNS)
+
+
+def stated_indication(metadata: Mapping[str, object]) -> str | None:
+    """The indication, if it has a column of its own beside the report."""
+    return _first_text(value for name, value in metadata.items() if header_for(name) in REQUESTED)
+
+
+def is_lateral(path: str, stated: str | None = None) -> bool:
+    """Whether the view is known to be lateral: as `stated`, or else by the DICOM header or the file's name."""
+    return _named_view(stated or "") in _LATERAL if stated and _is_one_view(stated) else _view(path) in _LATERAL
+
+
+def is_image(path: str) -> bool:
+    """Whether a file is a picture, or DICOM with pixels and not a report."""
+    return split_suffix(path)[1] in PICTURE_SUFFIXES or "Rows" in _header(path)
 
 
 def best_image(paths: Sequence[str]) -> str | None:
@@ -73,13 +92,37 @@ def _index(folder: Path) -> dict[str, list[str]]:
 
 
 def _view(path: str) -> str:
-    stem, suffix = split_suffix(Path(path).name)
-    if suffix not in PICTURE_SUFFIXES and Path(path).is_file():
+    header = _header(path)
+    if view := header.get("ViewPosition"):
+        return str(view).upper()
+    coded = (header.get("ViewCodeSequence") or [{}])[0].get("CodeMeaning")
+    described = [text for text in (coded, header.get("SeriesDescription")) if text and _is_one_view(str(text))]
+    return _named_view(str(described[0]) if described else split_suffix(Path(path).name)[0])
+
+
+def _header(path: str) -> Any:
+    """What a DICOM file says of its image. Any other file, and one that cannot be read, says nothing."""
+    if split_suffix(path)[1] not in PICTURE_SUFFIXES and os.path.isfile(path):  # noqa: PTH113 - Path's may raise
         import pydicom
 
-        with suppress(Exception):  # an image that cannot be read has no known view
-            header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=["ViewPosition"])
-            if view := header.get("ViewPosition"):
-                return str(view).upper()
-    views = _VIEW_IN_NAME.findall(re.sub("[-_]", " ", stem.upper()))
-    return str(views[-1]) if views else ""
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            header = pydicom.dcmread(path, stop_before_pixels=True, specific_tags=_TAGS)
+            return {keyword: header.get(keyword) for keyword in _TAGS if keyword in header}
+    return {}
+
+
+def _views_in(text: str) -> list[str]:
+    return _VIEW_IN_NAME.findall(re.sub("[-_]", " ", text.upper()))
+
+
+def _named_view(text: str) -> str:
+    return views[-1] if (views := _views_in(text)) else ""
+
+
+def _is_one_view(text: str) -> bool:
+    """Not so for "PA and lateral", which describes the exam and not the image."""
+    return len({view in _LATERAL for view in _views_in(text)}) == 1
+
+
+def _first_text(values: Iterable[object]) -> str | None:
+    return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)

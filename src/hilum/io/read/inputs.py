@@ -17,7 +17,7 @@ from hilum.io.read.decode import CHUNK_BYTES
 from hilum.io.read.folders import walk
 from hilum.io.read.formats import read_file, read_member
 from hilum.io.read.hl7_versions import with_later_changes
-from hilum.io.read.images import IMAGE_SUFFIXES, with_images
+from hilum.io.read.images import IMAGE_SUFFIXES, is_image, with_images
 from hilum.io.read.limits import Unreadable
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import Source, printable, split_suffix
@@ -83,7 +83,9 @@ def _read_path(name: str, id: str, alone: bool, options: ReadOptions) -> Iterato
 def _read_named_file(path: Path, name: str, alone: bool, options: ReadOptions) -> Iterator[Report]:
     id, suffix = split_suffix(name)
     source = Source(printable(str(path)), id, options, alone, suffix, printable(str(path.parent)))
-    if path.is_file():
+    if path.is_file() and _is_bare_image(str(path), suffix):
+        yield Report(id, "", printable(str(path.absolute())))
+    elif path.is_file():
         yield from read_file(partial(_open, str(path)), source)
     else:
         with path.open("rb") as pipe:
@@ -96,6 +98,9 @@ def _read_folder(folder: Path, prefix: str, options: ReadOptions, skip: Callable
         is_empty = False
         id, suffix = split_suffix(printable(prefix + within))
         name = printable(path)
+        if _is_bare_image(path, suffix):
+            yield Report(id, "", printable(str(Path(path).absolute())))
+            continue
         source = Source(name, id, options, False, suffix, name.rpartition(os.sep)[0])
         for report in read_member(partial(_open, path), source, None):
             if picture and not report.image and not options.images:
@@ -103,6 +108,11 @@ def _read_folder(folder: Path, prefix: str, options: ReadOptions, skip: Callable
             yield report
     if is_empty:
         raise HilumError(f"The folder {printable(str(folder))} holds no reports.")
+
+
+def _is_bare_image(path: str, suffix: str) -> bool:
+    """An image by itself is a study with no report. DICOM files often have no extension."""
+    return (suffix in IMAGE_SUFFIXES or not suffix) and is_image(path)
 
 
 def _among_images(options: ReadOptions) -> Callable[[str], bool]:

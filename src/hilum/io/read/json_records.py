@@ -8,7 +8,15 @@ from typing import Any
 import msgspec
 
 from hilum.errors import HilumError
-from hilum.io.read.columns import SAMPLE_ROWS, find_column, listed, named_column, text_columns, text_columns_by_name
+from hilum.io.read.columns import (
+    SAMPLE_ROWS,
+    find_column,
+    has_only_images,
+    listed,
+    named_column,
+    text_columns,
+    text_columns_by_name,
+)
 from hilum.io.read.json_values import PlacedValue
 from hilum.io.read.layout import Layout, named_fields
 from hilum.io.read.limits import Unreadable
@@ -62,7 +70,7 @@ class _Layouts:
         text = [names.index(name) for name in self._usual if name in names]
         if not self._source.options.text_columns:
             text = [names.index("text")] if "text" in names else text_columns_by_name(names, self._rows(names)) or text
-        if not text:
+        if not text and not has_only_images(names, self._rows(names)):
             return Unreadable("no_text", f"no field holds the report. The fields are {listed(names) or 'none'}")
         chosen = {field: find_column(name, names) for field, name in named_fields(self._source).items()}
         return Layout(names, text, chosen, self._source)

@@ -8,7 +8,7 @@ from hilum.io.read.columns import LINE_NAMES, Row, field_column, is_sentence, na
 from hilum.io.read.decode import decode
 from hilum.io.read.images import best_image
 from hilum.io.read.limits import Unreadable, check_text
-from hilum.io.read.sections import header_for, join_sections, reading_order
+from hilum.io.read.sections import REQUESTED, header_for, join_sections, reading_order
 from hilum.io.read.source import Source
 from hilum.io.read.text import squeeze_name
 from hilum.io.read.values import as_text, plain
@@ -51,7 +51,7 @@ class Layout:
 
     @property
     def last_text_column(self) -> int:
-        return max(index for _, index in self._text)
+        return max((index for _, index in self._text), default=-1)
 
     def report(self, row: Row, number: int, unit: str, position: int) -> Report:
         """The `number`th record of the table, which stands at, say, "line" 7."""
@@ -89,7 +89,7 @@ class Layout:
         return id, ()
 
     def _report_text(self, row: Row) -> str:
-        if len(self._text) == 1:
+        if len(self._text) == 1 and not (self._image is not None and self._text[0][0] in REQUESTED):
             return self._cell_text(row[self._text[0][1]])
         return join_sections((header, self._cell_text(row[index])) for header, index in self._text)
 

@@ -21,6 +21,7 @@ _NAMES = {
 _HEADERS = {squeeze_name(name): header for header, names in _NAMES.items() for name in names.split()}
 _OWN_HEADER = re.compile(r"\s*+([A-Za-z ]{3,30}?) *+(?::|[\r\n])")
 
+REQUESTED = ("INDICATION", "HISTORY")
 OBSERVED = ("FINDINGS", "IMPRESSION")
 
 

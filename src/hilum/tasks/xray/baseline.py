@@ -1,0 +1,57 @@
+"""What needs no network: the paper's first baseline, and the mean of several X-ray models."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from hilum.records import CHEXPERT_CLASSES, Report
+from hilum.tasks import Annotator, Fields
+from hilum.tasks.labels.rules import LabelRules
+from hilum.tasks.xray.study import indication_of
+from hilum.text.document import Document
+
+_LEAST, _MOST = 1e-6, 0.9999
+
+
+def stated(probability: float) -> float:
+    """To four digits. Never 0 or 1, which only gold may say."""
+    return float(f"{min(max(probability, _LEAST), _MOST):.4g}")
+
+
+class Averaged:
+    """Each class's mean probability, called if at least half of the models that know the class call it."""
+
+    def __init__(self, members: Sequence[Annotator]) -> None:
+        self.members = members
+        self.name = " + ".join(member.name for member in members)
+
+    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+        answers = [member.annotate(documents) for member in self.members]
+        for document in documents:
+            document.warnings[:] = dict.fromkeys(document.warnings)
+        return [_mean(fields) for fields in zip(*answers, strict=True)]
+
+
+def _mean(answers: Sequence[Fields]) -> Fields:
+    if failed := next((answer for answer in answers if "error" in answer), None):
+        return failed
+    names = dict.fromkeys(name for answer in answers for name in answer["xray"])
+    voters = {name: [answer for answer in answers if name in answer["xray"]] for name in names}
+    return {
+        "xray": {name: stated(fmean(voter["xray"][name] for voter in voters[name])) for name in names},
+        "xray_calls": [name for name in names if fmean(name in voter["xray_calls"] for voter in voters[name]) >= 0.5],
+    }
+
+
+class IndicationLabeler:
+    """The label rules, reading the indication as if it were the findings. It looks at no image."""
+
+    name = "xray-indication"
+    joined = Averaged
+
+    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+        requests = [Document(Report("", f"FINDINGS:\n{indication_of(d)}"), d.vocabulary) for d in documents]
+        answers = []
+        for fields in LabelRules().annotate(requests):
+            calls = [name for name in CHEXPERT_CLASSES if fields["labels"].get(name) == "present"]
+            answers.append({"xray": {name: stated(name in calls) for name in CHEXPERT_CLASSES}, "xray_calls": calls})
+        return answers
