@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +10,7 @@ import pytest
 from tiny import finding_gold
 from tiny_impressions import impression_gold
 from tiny_t5 import make_t5
+from tiny_xray import SIZE, make_dino, make_release, make_resnet, unseen_images, xray_gold
 
 from hilum.catalog import BUILT_IN, TRAINED, choose_annotators, load_model, task_of
 from hilum.records import Analysis, Report
@@ -23,8 +25,9 @@ TEXTS = [
 ]
 
 
-def documents():
-    return [Document(Report(str(number), text)) for number, text in enumerate(TEXTS)]
+def documents(task, texts=TEXTS):
+    images = unseen_images() if task == "xray" else [None] * len(texts)
+    return [Document(Report(str(number), text, images[number])) for number, text in enumerate(texts)]
 
 
 class Tiny(NamedTuple):
@@ -41,7 +44,13 @@ TINY = {name: Tiny() for name in TRAINED} | {
     "impression-gru": Tiny(None, impression_gold, {"embedding": 8, "width": 8, "gate": False}, has_fast_form=False),
     "impression-t5": Tiny("t5", impression_gold, {"beams": 2, "gate": False}),
     "impression-neighbours": Tiny(None, impression_gold, has_fast_form=False),
-    "impression-consensus": Tiny("t5", impression_gold, {"beams": 2}),
+    "impression-consensus": Tiny(None, impression_gold, {"style": True, "crowding": 0.5}, has_fast_form=False),
+    "xray-regional": Tiny("dino", xray_gold, {"size": SIZE, "layers": (1, 2)}),
+    "xray-mmbt": Tiny("bert", xray_gold, {"size": SIZE}, has_fast_form=False),
+    "xray-image": Tiny("resnet", xray_gold, {"size": SIZE}),
+    "xray-text": Tiny("bert", xray_gold, has_fast_form=False),
+    "xray-attentive": Tiny("resnet", xray_gold, {"size": SIZE, "width": 8}, has_fast_form=False),
+    "xray-pretrained": Tiny("release", xray_gold, has_fast_form=False),
 }
 FORMS = [*TRAINED, *(f"{name} fast" for name in TRAINED if TINY[name].has_fast_form)]
 
@@ -53,6 +62,9 @@ def checkpoint_for(checkpoint, tmp_path_factory):
         None: lambda: None,
         "bert": lambda: checkpoint,
         "t5": cache(lambda: make_t5(tmp_path_factory.mktemp("t5"), steps=100)),
+        "dino": cache(lambda: make_dino(tmp_path_factory.mktemp("dino"))),
+        "resnet": cache(lambda: make_resnet(tmp_path_factory.mktemp("resnet"))),
+        "release": cache(lambda: make_release(tmp_path_factory.mktemp("release"))),
     }
     return lambda architecture: makers[TINY[architecture].checkpoint]()
 
@@ -63,9 +75,11 @@ def untrained(architecture, checkpoint):
 
     kind, tiny = TRAINED[architecture].load(), TINY[architecture]
     options, gold = kind.Options(**tiny.options, **{"checkpoint": checkpoint} if checkpoint else {}), tiny.gold()
+    if architecture == "xray-mmbt":
+        options = msgspec.structs.replace(options, image_checkpoint=make_resnet(Path(checkpoint) / "resnet"))
     torch.manual_seed(0)
     model = kind(options, kind.find_labels(options, gold))
-    model.remember((Document(Report(record.id, record.text)) for record in gold), gold)
+    model.remember((Document(Report(record.id, record.text, record.image)) for record in gold), gold)
     return model.eval()
 
 
@@ -106,14 +120,14 @@ def test_no_documents_give_no_answers(case):
 
 def test_a_document_without_sentences_gets_the_tasks_field(case):
     task, annotator = case
-    [fields] = annotator.annotate([Document(Report("1", "..."))])
+    [fields] = annotator.annotate(documents(task, ["..."]))
     assert fields[task] is not None
 
 
 def test_answers_fit_the_record_and_have_true_offsets(case):
     task, annotator = case
     assert annotator.name
-    for text, fields in zip(TEXTS, annotator.annotate(documents()), strict=True):
+    for text, fields in zip(TEXTS, annotator.annotate(documents(task)), strict=True):
         record = msgspec.json.decode(msgspec.json.encode(Analysis("1", text, **fields)), type=Analysis)
         assert getattr(record, task) is not None
         for span in spans(msgspec.to_builtins([record.evidence, record.findings, record.nodes])):
@@ -122,21 +136,21 @@ def test_answers_fit_the_record_and_have_true_offsets(case):
 
 
 def test_the_answer_is_the_same_in_any_batch(case):
-    annotate = case[1].annotate
-    together = annotate(documents())
-    assert [annotate([document])[0] for document in documents()] == together
-    assert annotate(documents()[::-1])[::-1] == together
+    task, annotate = case[0], case[1].annotate
+    together = annotate(documents(task))
+    assert [annotate([document])[0] for document in documents(task)] == together
+    assert annotate(documents(task)[::-1])[::-1] == together
 
 
 @pytest.mark.parametrize("architecture", TRAINED)
 def test_the_answer_is_the_same_after_saving_and_loading_with_no_network(
     architecture, checkpoint_for, tmp_path, monkeypatch
 ):
-    attempts = []
+    attempts, task = [], TRAINED[architecture].task
     for name in ("socket.socket.connect", "socket.getaddrinfo"):
         monkeypatch.setattr(name, lambda *arguments, **_: attempts.append(arguments))
-    expected = saved(architecture, checkpoint_for(architecture), tmp_path, fast=True).annotate(documents())
-    assert any(fields[TRAINED[architecture].task] for fields in expected)
-    assert load_model(str(tmp_path), fast=False).annotate(documents()) == expected
-    assert len(load_model(str(tmp_path)).annotate(documents())) == len(TEXTS)
+    expected = saved(architecture, checkpoint_for(architecture), tmp_path, fast=True).annotate(documents(task))
+    assert any(fields[task] for fields in expected)
+    assert load_model(str(tmp_path), fast=False).annotate(documents(task)) == expected
+    assert len(load_model(str(tmp_path)).annotate(documents(task))) == len(TEXTS)
     assert not attempts

@@ -9,7 +9,7 @@ import typer
 
 from hilum.errors import HilumError
 
-COMMANDS = ("analyze", "query", "evaluate", "train", "serve")
+COMMANDS = ("analyze", "query", "evaluate", "train", "explain", "serve")
 """Each is the function of that name in the module of that name."""
 
 USAGE = 2

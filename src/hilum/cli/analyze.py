@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from hilum.cli import INTERRUPTED, print_bytes, say
+from hilum.cli import options as shared
 from hilum.cli.progress import progress_bar, summarise
 from hilum.errors import HilumError
 from hilum.execute.identity import identify, refuse_overlap
@@ -32,39 +33,28 @@ def analyze(
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="Ends in .jsonl, .jsonl.gz, .csv, .tsv, .parquet, .xlsx or .fhir.ndjson."),
+        Option("--output", "-o", help="Ends in .jsonl, .jsonl.gz, .csv, .tsv, .parquet, .xlsx, .html or .fhir.ndjson."),
     ] = None,
     form: Annotated[
         str | None, Option("--format", help="An output extension, fhir, or view. By default, the output's own.")
     ] = None,
-    tasks: Annotated[
-        str | None, Option(metavar="LIST", help="Some of labels,findings,nodes,impression. By default, all four.")
-    ] = None,
-    model: Annotated[
-        list[str] | None, Option(metavar="DIR", help="A model directory or built-in name. May be repeated.")
-    ] = None,
-    vocabulary: Annotated[Path | None, Option(metavar="FILE", help="Your own classes, phrases and cues.")] = None,
+    tasks: shared.Tasks = None,
+    model: shared.Models = None,
+    vocabulary: shared.Vocabulary = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave all report text out of the output.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
     resume: Annotated[bool, Option("--resume", help="Continue a run that was stopped.")] = False,
-    workers: Annotated[
-        int | None, Option(metavar="N", min=1, help="Processes. By default, one a core on large input.")
-    ] = None,
+    workers: shared.Workers = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, and a summary only of faults.")] = False,
-    text_column: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="The column that holds the report. Repeat it for a column a section."),
-    ] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")] = None,
-    image_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the image's path.")] = None,
-    images: Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read from a workbook.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")
-    ] = None,
+    text_column: shared.TextColumn = None,
+    id_column: shared.IdColumn = None,
+    image_column: shared.ImageColumn = None,
+    images: shared.Images = None,
+    sheet: shared.Sheet = None,
+    encoding: shared.Encoding = None,
 ) -> None:
-    """Label reports, extract their findings and lymph nodes, and draft their impressions.
+    """Label reports, extract their findings and lymph nodes, and draft their impressions. A model can read their X-rays.
 
     Exit status: 0 all done; 1 some reports failed, and the rest were written; 2 wrong usage or unreadable input.
     """

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from hilum.cli import say
-from hilum.errors import HilumError
+from hilum.cli import options, say
+from hilum.errors import HilumError, require
 from hilum.records import Analysis
 
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def evaluate(
     gold: Annotated[Path, typer.Argument(help="Gold in JSON Lines or BRAT, or reports with their impressions.")],
     tasks: Annotated[str | None, typer.Option(help="Tasks, with commas. By default, those the gold judges.")] = None,
-    model: Annotated[list[str] | None, typer.Option(help="A model to score in place of its task's rules.")] = None,
-    vocabulary: Annotated[Path | None, typer.Option(help="A TOML file of further classes, phrases and cues.")] = None,
+    model: options.Models = None,
+    vocabulary: options.Vocabulary = None,
     predictions: Annotated[Path | None, typer.Option(help="Score these saved records; run nothing.")] = None,
     compare: Annotated[
         list[str] | None, typer.Option(help="A second system to test against: a model, saved records, or 'rules'.")
@@ -32,21 +32,56 @@ def evaluate(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace outputs that exist.")] = False,
     resamples: Annotated[int, typer.Option(min=0, help="Draws for the intervals and the test; 0 skips both.")] = 1000,
     seed: Annotated[int, typer.Option(min=0, help="The seed of those draws.")] = 0,
+    split: Annotated[str | None, typer.Option(help="Score only this part, by the gold's column 'split'.")] = None,
+    robustness: Annotated[
+        bool, typer.Option("--robustness", help="Score an X-ray model again with spoilt indications.")
+    ] = False,
+    umls: Annotated[Path | None, typer.Option(help="UMLS's MRCONSO.RRF, for that test's terms and synonyms.")] = None,
+    plots: Annotated[Path | None, typer.Option(help="Save X-ray ROC and calibration plots in this folder.")] = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    image_column: options.ImageColumn = None,
+    images: options.Images = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Score the rules, a model or saved predictions against gold data."""
     from hilum import evaluation
-    from hilum.evaluation.display import tables
+    from hilum.evaluation.display import robustness_table, tables
     from hilum.io.brat import write_brat
+    from hilum.io.read import ReadOptions
 
     if predictions and model:
         raise HilumError("Give --predictions or --model, not both. To test one against the other, use --compare.")
-    _check_outputs([output, errors, brat], [gold, predictions, vocabulary, *map(Path, compare or ())], overwrite)
-    trial = evaluation.Trial(gold, tasks, vocabulary)
-    predicted = trial.read(predictions) if predictions else trial.run(model or ())
+    if (robustness and not model) or (umls and not robustness):
+        raise HilumError("--umls needs --robustness, and --robustness needs an X-ray model in --model.")
+    inputs = [gold, predictions, vocabulary, umls, *map(Path, compare or ())]
+    _check_outputs([output, errors, brat, plots], inputs, overwrite)
+    reading = ReadOptions(text_column, id_column, image_column, images, sheet, encoding)
+    trial = evaluation.Trial(gold, tasks, vocabulary, models=model or (), reading=reading, split=split)
+    if (robustness or plots) and "xray" not in trial.tasks:
+        raise HilumError("--robustness and --plots are for X-rays. Give an X-ray model, or --tasks xray.")
+    if trial.by_labeler:
+        say(f"{trial.by_labeler} studies bring no labels, and are judged by what the labeler finds in their reports.")
+    tests: dict[str, Result] = {}
+    if predictions:
+        predicted = trial.read(predictions)
+    else:
+        pipeline = trial.pipeline(model or ())
+        if robustness:
+            tests = evaluation.robustness(pipeline, trial.gold, umls, resamples, seed)
+        predicted = evaluation.predict(pipeline, trial.gold)
     rival = trial.system(compare) if compare else None
     results = [evaluation.evaluate(task, trial.gold, predicted, rival, resamples, seed) for task in trial.tasks]
-    summary = msgspec.json.format(msgspec.json.encode({result.task: result.to_json() for result in results})).decode()
-    typer.echo(summary if as_json else "\n\n".join("\n".join(tables(result, per_class)) for result in results))
+    figures = {result.task: result.to_json() for result in results}
+    shown = [tables(result, per_class) for result in results]
+    if tests:
+        figures["xray"]["robustness"] = {name: result.to_json() for name, result in tests.items()}
+        shown.append(robustness_table(tests))
+    summary = msgspec.json.format(msgspec.json.encode(figures)).decode()
+    typer.echo(summary if as_json else "\n\n".join("\n".join(lines) for lines in shown))
+    if plots:
+        require("hilum.evaluation.plots", "xray").save_plots(trial.gold, predicted, plots)
     if output:
         _save(output, summary + "\n")
     if errors:

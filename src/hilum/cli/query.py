@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 BATCH_ROWS = 8192
 SHOWN_ROWS = 50
 SHOWN_CHARACTERS = 60
+_DISAGREEMENTS = "SELECT * FROM xray WHERE disagreement IS NOT NULL ORDER BY abs(called - probability), row, label"
+"""Those of which the image is surest come first."""
 _BOOKKEEPING = ("span_start", "span_end", "station_group", "parent", "places", "details")
 """Columns of a match that would push its size and trend off a terminal."""
 
@@ -45,8 +47,11 @@ def query(
     trend: Annotated[str | None, Option(help="new, growing, shrinking, stable or resolved.")] = None,
     side: Annotated[str | None, Option(help="left, right or bilateral. Left and right include bilateral.")] = None,
     matches: Annotated[bool, Option("--matches", help="List the findings or nodes instead of their reports.")] = False,
+    disagreements: Annotated[
+        bool, Option("--disagreements", help="List the classes on which an X-ray and its report disagree.")
+    ] = False,
     sql: Annotated[
-        str | None, Option(help="A query on reports, labels, findings and nodes, instead of filters.")
+        str | None, Option(help="A query on reports, labels, findings, nodes and xray, instead of filters.")
     ] = None,
     count: Annotated[bool, Option("--count", help="Print only the number of rows.")] = False,
     output: Annotated[
@@ -66,13 +71,17 @@ def query(
     require("pyarrow", "tables")
     from hilum.query.export import Answer
     from hilum.query.filters import Filters, Sql, cohort
-    from hilum.query.results import opened
+    from hilum.query.results import columns_of, opened
 
     filters = Filters(
         label or (), where or (), kind, finding, anatomy, station, assertion, larger_than, smaller_than, trend, side
     )
     if sql is not None and (matches or filters != Filters()):
         raise HilumError("Give either --sql or filters, not both.")
+    if disagreements:
+        if sql is not None or matches or filters != Filters():
+            raise HilumError("--disagreements takes no filters. For a narrower list, query the table xray with --sql.")
+        sql = _DISAGREEMENTS
     results = through_link(results)
     output = None if output == Path("-") else output
     if output and count:
@@ -82,7 +91,11 @@ def query(
         _check_output(output, results, overwrite)
     wanted = [table for table in TABLES if table in (filters.table or "" if sql is None else sql.lower())]
     with opened(results, wanted) as database:
-        failed = sql is None and database.execute("SELECT count(error) FROM reports").fetchall()[0][0]
+        if disagreements and not (columns_of(database, "xray") and columns_of(database, "labels")):
+            raise HilumError(f"{results} needs both the tasks labels and xray. Analyse with an X-ray model.")
+        failed = (sql is None or disagreements) and database.execute("SELECT count(error) FROM reports").fetchall()[0][
+            0
+        ]
         asked = cohort(database, filters, matches) if sql is None else Sql(sql)
         statements = database.extract_statements(asked.text)
         if [statement.type.name for statement in statements] != ["SELECT"]:

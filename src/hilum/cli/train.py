@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hilum.cli import options
 from hilum.errors import require
 
 
@@ -25,11 +26,13 @@ def train(
     settings: Annotated[
         list[str] | None, typer.Option("--set", help="Override the recipe, as in training.batch_size=8.")
     ] = None,
-    text_column: Annotated[str | None, typer.Option(help="The column that holds the report.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Their encoding, if not UTF-8, UTF-16 or Windows-1252.")] = None,
-    image_column: Annotated[str | None, typer.Option(help="The column that holds the image's path.")] = None,
-    images: Annotated[Path | None, typer.Option(help="A folder of the reports' images.")] = None,
-    vocabulary: Annotated[Path | None, typer.Option(help="A TOML file of further classes, phrases and cues.")] = None,
+    text_column: options.TextColumn = None,
+    id_column: options.IdColumn = None,
+    image_column: options.ImageColumn = None,
+    images: options.Images = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    vocabulary: options.Vocabulary = None,
     threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one for each core.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model or run that is there.")] = False,
@@ -45,5 +48,5 @@ def train(
         require("torch", "models").set_num_threads(threads)
     run = require("hilum.training.run", "models")
     data = train or (), dev or (), unlabelled or ()
-    reading = ReadOptions(text_column, image_column=image_column, images=images, encoding=encoding)
+    reading = ReadOptions(text_column, id_column, image_column, images, sheet, encoding)
     run.train(checked, output, *data, reading=reading, vocabulary=vocabulary, resume=resume, overwrite=overwrite)

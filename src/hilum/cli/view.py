@@ -64,7 +64,7 @@ def _parts(record: Analysis) -> Iterator[RenderableType]:
     if record.impression is not None:
         yield from _block("Drafted impression", _impression(record.impression))
     if record.xray is not None:
-        yield from _block("X-ray", ([plain(name), plain(f"{score:.2f}")] for name, score in record.xray.items()))
+        yield from _block("X-ray", _xray(record))
     for warning in record.warnings:
         yield plain(f"Warning: {warning}", "yellow")
 
@@ -110,6 +110,14 @@ def _labels(record: Analysis) -> Iterator[Sequence[Text]]:
         ]
         style = "bold green" if label == "No Finding" else COLOURS[assertion]
         yield plain(assertion, style), plain(label), _details(*list(dict.fromkeys(reasons))[:5])
+
+
+def _xray(record: Analysis) -> Iterator[Sequence[Text]]:
+    called, disagreements = record.called(), record.disagreements()
+    for label, probability in sorted((record.xray or {}).items(), key=lambda item: (item[0] not in called, -item[1])):
+        style = "dim" if label not in called else "bold green" if label == "No Finding" else COLOURS["present"]
+        cells = f"{probability:6.1%}", label, "called" * (label in called)
+        yield *(plain(cell, style) for cell in cells), plain(disagreements.get(label, ""), "yellow")
 
 
 def _finding(finding: Finding) -> Sequence[Text]:

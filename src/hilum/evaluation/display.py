@@ -1,7 +1,7 @@
 """Results as plain text: the tables of figures, and the list of mistakes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from hilum.evaluation.results import Result
@@ -32,7 +32,7 @@ def tables(result: Result, per_class: bool = False) -> Iterator[str]:
         shown = [row for row in rows if per_class or table == headline[0] or row in AVERAGES]
         grid = [[table, *(key[2] for key in rows[shown[0]])]]
         grid += [[row, *(_number(result.figures[key], key) for key in rows[row])] for row in shown]
-        main = [next(key for key in rows[row] if key[2] in ("f1", "score")) for row in shown]
+        main = [next(key for key in rows[row] if key[2] in ("auroc", "f1", "score")) for row in shown]
         for line, extra in zip(grid, _uncertainty(result, main), strict=True):
             line += extra
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
@@ -56,6 +56,20 @@ def _uncertainty(result: Result, keys: Sequence[Key]) -> Iterator[list[str]]:
 
 def _number(value: float, key: Key) -> str:
     return format(value, {"support": ".0f", "score": ".1f"}.get(key[2], ".3f"))
+
+
+def robustness_table(results: Mapping[str, Result]) -> Iterator[str]:
+    """The paper's Table 2, with what each test costs in macro AUROC."""
+    columns = [(row, figure) for figure in ("auroc", "f1") for row in ("macro", "micro")]
+    yield (
+        f"{'robustness':18}" + "".join(f"{f'{row} {figure}':>13}" for row, figure in columns) + "  change  95% interval"
+    )
+    unchanged = results["unchanged"].scores.headline_figure()
+    for name, result in results.items():
+        table = result.scores.headline[0]
+        cells = "".join(f"{result.figures.get((table, *column), 0.0):13.3f}" for column in columns)
+        interval = "-".join(f"{bound:.3f}" for bound in result.intervals.get(result.scores.headline, ()))
+        yield f"{name:18}{cells}{result.scores.headline_figure() - unchanged:+8.3f}{interval:>14}"
 
 
 def mistakes(result: Result, gold: Sequence[Analysis]) -> Iterator[str]:

@@ -10,6 +10,11 @@ from hilum.errors import HilumError, require
 from hilum.metrics.scores import Figures, Key, Scores
 from hilum.records import Analysis
 
+_GOLD = {
+    "impression": "the field 'impression' or both a findings and an impression section",
+    "xray": "a frontal image, with classes or a report to label",
+}
+
 
 class Scorer(Protocol):
     """What each task's `score` module offers. Gold and predicted records are paired by position."""
@@ -74,8 +79,9 @@ def evaluate(
     judge = scorer(task)
     kept = [index for index, record in enumerate(gold) if judge.judges(record)]
     if not kept:
-        sections = " or both a findings and an impression section" if task == "impression" else ""
-        raise HilumError(f"There is nothing to score for {task}: no gold record has the field '{task}'{sections}.")
+        raise HilumError(
+            f"There is nothing to score for {task}: no gold record has {_GOLD.get(task, f'the field {task!r}')}."
+        )
 
     def score(system: Sequence[Analysis]) -> Scores:
         if not any(getattr(system[index], task) is not None or system[index].error for index in kept):

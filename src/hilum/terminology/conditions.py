@@ -4,6 +4,7 @@ In data/conditions, a list has one concept between commas or line breaks. Its sy
 by " = ", and the first is its name. "stone: gallstone = cholelithiasis" adds words to a concept that stands elsewhere.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Literal, get_args
 
@@ -74,16 +75,30 @@ class _File(Struct, forbid_unknown_fields=True):
 def conditions() -> Lexicon[Condition | None]:
     """Each term's condition, or None for a phrase that only looks like one ("tumor board", "stoma")."""
     lexicon: Lexicon[Condition | None] = Lexicon()
-    for path in sorted((DATA / "conditions").glob("*.toml")):
-        file = load(path, _File)
-        for group in file.group:
-            _add_group(lexicon, group)
-        for phrase in expand(file.look_alikes):
-            lexicon.add(phrase, None)
+    for phrase, condition in _entries():
+        lexicon.add(phrase, condition)
     return lexicon
 
 
-def _add_group(lexicon: Lexicon[Condition | None], group: _Group) -> None:
+@cache
+def synonyms() -> dict[str, list[str]]:
+    """Each concept's phrases, as they are spelt. A word form like `*itis` has none."""
+    names: dict[str, list[str]] = {}
+    for phrase, condition in _entries():
+        if condition:
+            names.setdefault(condition.concept, []).extend([phrase] * ("*" not in phrase))
+    return names
+
+
+def _entries() -> Iterator[tuple[str, Condition | None]]:
+    for path in sorted((DATA / "conditions").glob("*.toml")):
+        file = load(path, _File)
+        for group in file.group:
+            yield from _group_entries(group)
+        yield from ((phrase, None) for phrase in expand(file.look_alikes))
+
+
+def _group_entries(group: _Group) -> Iterator[tuple[str, Condition]]:
     abnormal = group.type != "Indication" and group.role in ("noun", "named", "adjective", "generic")
     category = CATEGORIES[group.category] if group.category else None
     for weight in get_args(Weight):
@@ -95,4 +110,4 @@ def _add_group(lexicon: Lexicon[Condition | None], group: _Group) -> None:
                     name, group.type, abnormal, group.kind, weight, group.role, category, group.region
                 )
                 for phrase in phrases:
-                    lexicon.add(phrase, condition)
+                    yield phrase, condition

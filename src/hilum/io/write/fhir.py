@@ -87,7 +87,8 @@ def _report(record: Analysis, row: int) -> Resource:
         parts.append(("drafted-impression", draft.text))
         parts += [("draft-problem", as_text(problem)) for problem in draft.problems]
         parts += [("report-problem", as_text(problem)) for problem in draft.report_problems]
-    parts += [("xray", as_text(record.xray)), ("image", record.image), ("models", as_text(record.models or None))]
+    parts += [("xray", as_text(record.xray)), ("xray-calls", as_text(record.xray_calls))]
+    parts += [("image", record.image), ("models", as_text(record.models or None))]
     parts += [("metadata", as_text(record.metadata or None)), *(("warning", text) for text in record.warnings)]
     body = {"code": _concept("record", "report"), **_components(parts)}
     if record.error:

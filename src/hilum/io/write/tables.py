@@ -1,4 +1,4 @@
-"""Records as four flat tables: reports, labels, findings and nodes.
+"""Records as flat tables: reports, labels, findings, nodes and xray.
 
 Every row starts with its report's `row` number and `id`, and ends with its report's metadata. Which metadata columns
 there are is known only after the last report, so they are added when the spool is finished.
@@ -20,7 +20,7 @@ Columns = dict[str, type]
 """Each column's type, by name and in order: str, int, float or bool."""
 Row = Sequence[Any]
 
-TABLES = ("reports", "labels", "findings", "nodes")
+TABLES = ("reports", "labels", "findings", "nodes", "xray")
 
 _KEY: Columns = {"row": int, "id": str}
 _SPAN: Columns = {"text": str, "span_start": int, "span_end": int}
@@ -41,6 +41,7 @@ DETAILS: dict[str, Columns] = {
         **{"long_axis_mm": float, "short_axis_mm": float, "series_number": int, "image_number": int},
         **dict.fromkeys(("side", "trend", "section"), str),
     },
+    "xray": {**_KEY, "label": str, "probability": float, "called": int, "report_label": str, "disagreement": str},
 }
 REPORT_COLUMNS = (*_KEY, "text", *_IMPRESSION, "xray", *_REPORT)
 """Those of the reports table that are neither a class nor metadata."""
@@ -94,7 +95,7 @@ class Tables(Format):
         return to_json(_Batch(first_row, [record.metadata for record in records], rows)) + b"\n"
 
     def rows(self, records: Sequence[Analysis], first_row: int) -> dict[str, list[Any]]:
-        flatten = {"reports": self._report, "labels": _labels, "findings": _findings, "nodes": _nodes}
+        flatten = {"reports": self._report, "labels": _labels, "findings": _findings, "nodes": _nodes, "xray": _xray}
         return {
             table: [row for number, record in enumerate(records, first_row) for row in flatten[table](number, record)]
             for table in self.columns
@@ -203,6 +204,12 @@ def _nodes(number: int, record: Analysis) -> Iterator[Row]:
             *(number, record.id, node.station, node.group, node.assertion, node.text, node.start, node.end),
             *(node.long_axis_mm, node.short_axis_mm, node.series, node.image, node.side, node.trend, node.section),
         )
+
+
+def _xray(number: int, record: Analysis) -> Iterator[Row]:
+    called, labels, disagreements = record.called(), record.labels or {}, record.disagreements()
+    for label, probability in (record.xray or {}).items():
+        yield number, record.id, label, probability, int(label in called), labels.get(label), disagreements.get(label)
 
 
 def _json(value: object) -> str | None:

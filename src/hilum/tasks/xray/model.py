@@ -68,7 +68,7 @@ class XrayModel(LearnedModel[Example]):
         self.register_buffer("positives", torch.zeros(len(self.classes)))
         self.vision = None
         self.store = None if saved else FeatureStore()
-        """A frozen encoder's features by image. Training keeps them; inference does not, unless it is given a store."""
+        """A frozen encoder's features by image. Training keeps them; inference does not."""
         self._indications = [""]
 
     @classmethod
@@ -86,6 +86,11 @@ class XrayModel(LearnedModel[Example]):
     def departure(self, maps: torch.Tensor) -> torch.Tensor:
         """How the maps differ from those that would be no evidence for anything."""
         return maps
+
+    def keep_features(self) -> None:
+        """Freeze all weights, and encode each image once from now on."""
+        self.requires_grad_(False)
+        self.store = self.store or FeatureStore()
 
     def is_cut(self, indication: str) -> bool:
         """Whether the indication is longer than the model reads."""
