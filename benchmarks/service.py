@@ -1,6 +1,6 @@
-"""Speed of `hilum serve` by rules: the API under load, and the filters on a large corpus.
+"""Speed of `hilum serve` by rules: the API under load and beside large requests, and the filters on a large corpus.
 
-    python benchmarks/service.py DATA_FOLDER --db corpus.hilum.db [--only load|filters] [--seconds 60] [--rate 500]
+    python benchmarks/service.py DATA_FOLDER --db corpus.hilum.db [--only PART] [--seconds 60] [--rate 500]
 
 The reports are composed from Open-i sentences by corpus.py, and no two are the same. The first run analyses the corpus
 into --db, and later runs reuse it. The server is a process of its own, and shares the machine with the clients.
@@ -20,7 +20,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -107,6 +109,31 @@ def load(data: Path, seconds: float, rate: float) -> None:
     print(f"server CPU: {cpu / count * 1e3:.2f} ms a request")
 
 
+def sharing(data: Path) -> None:
+    """Single reports, one after another, for as long as one large request takes."""
+    texts = [text for _, text in compose(data, 8000)]
+    single = cycle(texts[3000:])
+    large = {"3,000 reports": texts[:3000], "one report of 0.9 MB": ["\n".join(texts)[:900_000]]}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving("--db", Path(folder) / "empty.db") as (_, client),
+        ThreadPoolExecutor(1) as thread,
+    ):
+
+        def seconds(texts: list[str]) -> float:
+            answer = client.post("/v1/analyze", json={"reports": [{"text": text} for text in texts]})
+            return answer.raise_for_status().elapsed.total_seconds()
+
+        for name, sent in large.items():
+            running, times = thread.submit(seconds, sent), []
+            while not running.done():
+                times.append(seconds([next(single)]) * 1e3)
+            print(
+                f"beside a request of {name} ({running.result():.1f} s): "
+                f"median {statistics.median(times):.0f} ms, most {max(times):.0f} ms"
+            )
+
+
 def take_in(corpus: Path, database: Path, what: str) -> None:
     started = time.perf_counter()
     with serving(corpus, "--db", database) as (server, client):
@@ -147,12 +174,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--db", type=Path, default=Path("corpus.hilum.db"))
-    parser.add_argument("--only", choices=["load", "filters"])
+    parser.add_argument("--only", choices=["load", "sharing", "filters"])
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--rate", type=float, default=500)
     parser.add_argument("--reports", type=int, default=200_000)
     arguments = parser.parse_args()
-    if arguments.only != "filters":
+    if arguments.only in (None, "load"):
         load(arguments.data, arguments.seconds, arguments.rate)
-    if arguments.only != "load":
+    if arguments.only in (None, "sharing"):
+        sharing(arguments.data)
+    if arguments.only in (None, "filters"):
         filters(arguments.data, arguments.db, arguments.reports)

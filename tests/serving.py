@@ -2,14 +2,16 @@
 
 import json
 import re
+import threading
 from contextlib import closing, contextmanager
 
 import httpx
+import uvicorn
 from running import start, wait_until
 from starlette.testclient import TestClient
 
 from hilum import Pipeline, read
-from hilum.server.app import create_app
+from hilum.server.app import create_app, listen
 from hilum.server.workspace import Workspace
 
 
@@ -43,6 +45,20 @@ def opened(database, *inputs, token=None, **settings):
             workspace.take_in(read(*inputs), 1)
             wait_until(lambda: not workspace.intake.is_busy)
         yield client
+
+
+@contextmanager
+def listening(client):
+    """The address of an `opened` service, for a browser."""
+    server = uvicorn.Server(uvicorn.Config(client.app, log_level="error", ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 def search(client, *criteria, words="", **more):

@@ -52,6 +52,18 @@ def test_a_long_report_does_not_hold_up_a_short_one():
     work.go.set()
 
 
+def test_a_fault_fails_only_the_request_that_causes_it():
+    lane, gate = Lane(10), Gated()
+
+    def work(batch):
+        return [1 / int(name[0]) for name in gate(batch)]
+
+    futures = [lane.submit(work, reports(name, 2)) for name in "1124012"]
+    gate.go.set()
+    assert [future.exception(60) is None for future in futures] == [name != "0" for name in "1124012"]
+    assert futures[3].result() == [0.25, 0.25]
+
+
 def test_the_lane_outlives_a_fault_and_a_cancelled_request():
     lane, work = Lane(0.01), Gated()
     cancelled = lane.submit(work, reports("gone", 50))

@@ -1,12 +1,15 @@
 """The page, in headless Chromium."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 from running import hilum, write_lines
-from serving import gold, review, search, serving
+from serving import gold, listening, opened, review, search, serving
+from tiny import write_records
+from tiny_xray import SIZE, make_dino, studies
 
 from hilum.io.gold import load_gold
 from hilum.io.write import html
@@ -169,15 +172,17 @@ def test_another_reviewers_change_is_shown_and_not_overwritten(new_page, service
     key = search(service, words="shared")["reports"][0]["key"]
     review(service, key, labels={"Fracture": "present"})
     press(page, "j", "d", "Shift+A")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    page.get_by_role("dialog", name="Not saved").get_by_role("button").click()
     expect(card(page, "Labels").locator(".item")).to_have_text(["presentFracture"])
     assert service.get(f"/v1/reports/{key}").json()["review"]["answers"]["labels"] == {"Fracture": "present"}
+    page.get_by_role("button", name="Revert").click()
+    expect(card(page, "Labels").locator(".item b")).to_have_text(["Lung Lesion", "Pneumothorax"])
 
 
 def test_the_queue_accepts_only_what_was_in_view_and_undo_goes_back(new_page, tmp_path):
     rows = [{"id": name, "text": "A lung nodule. No effusion. " * 12} for name in "ab"]
-    with serving(write_lines(tmp_path / "in.jsonl", rows), cwd=tmp_path) as service:
-        page = new_page(service.base_url, height=700)
+    with opened(tmp_path / "db", write_lines(tmp_path / "in.jsonl", rows)) as service, listening(service) as address:
+        page = new_page(address, height=700)
         page.get_by_role("link", name="Review").click()
         page.get_by_role("button", name="Random sample").click()
         expect(page.locator(".queue")).to_be_visible()
@@ -195,6 +200,34 @@ def test_the_queue_accepts_only_what_was_in_view_and_undo_goes_back(new_page, tm
         press(page, "u")
         expect(page.locator("h1")).to_have_text(first)
         assert gold(service) == []
+
+
+def test_an_xray_shows_with_its_heat_map_from_the_corpus_and_by_upload(new_page, tmp_path):
+    pytest.importorskip("timm")
+    records = studies(tmp_path, 24)
+    data, model = write_records(tmp_path / "gold.jsonl", records), tmp_path / "model"
+    settings = "fast=false", f"model.size={SIZE}", "model.layers=[1, 2]", "model.penalty=0.5", "model.sharing=0"
+    options = "--checkpoint", make_dino(tmp_path / "dino"), "--threads", 1, *(f"--set={text}" for text in settings)
+    assert hilum("train", "xray", "--train", data, "--dev", data, *options, "-o", model).status == 0
+    rows = [{"id": "unreported heart", "text": "FINDINGS: The lungs are clear.", "image": records[1].image}]
+    corpus = write_lines(tmp_path / "in.jsonl", rows)
+    with opened(tmp_path / "db", corpus, models=model) as service, listening(service) as address:
+        [record] = service.post("/v1/analyze", json={"reports": [{"text": "No edema."}]}).json()["results"]
+        assert not record.keys() & {"xray", "error"}
+        page = new_page(address)
+        page.get_by_role("link", name="Review").click()
+        page.get_by_role("button", name="Disagreements first").click()
+        expect(page.locator(".disagreements")).to_contain_text("Cardiomegalynothingflagged")
+        expect(page.get_by_role("button", name="Heat map of Cardiomegaly")).to_be_visible()
+        assert page.locator(".heat").bounding_box() == page.get_by_alt_text("The X-ray").bounding_box()
+
+        page.get_by_role("link", name="Paste").click()
+        page.get_by_label("Report", exact=True).fill("🫁\nINDICATION: Check tube placement.")
+        page.get_by_label("Chest X-ray").set_input_files(records[2].image)
+        page.get_by_role("button", name="Analyse").click()
+        expect(page.locator(".called", has_text="Pleural Effusion")).to_be_visible()
+        card(page, "X-ray").get_by_role("button", name="Support Devices").first.click()
+        expect(page.locator(".caption")).to_contain_text(re.compile("indication:(Check|tube|placement) ↑"))
 
 
 @pytest.mark.parametrize("kind", ["served", "saved"])

@@ -30,7 +30,7 @@ class SentReport(Struct, frozen=True):
 
 
 class AnalyzeRequest(Struct, frozen=True, forbid_unknown_fields=True):
-    """`tasks` narrows the tasks that the service was started with."""
+    """`tasks` narrows the text tasks that the service was started with."""
 
     reports: list[SentReport]
     tasks: Annotated[list[str], Meta(min_length=1)] | None = None

@@ -33,6 +33,7 @@ def create_app(workspace: Workspace, token: str | None = None) -> ASGIApp:
     app = FastAPI(
         title="Hilum",
         version=version("hilum"),
+        generate_unique_id_function=lambda route: route.name,
         description="Radiology reports and chest X-rays in, structured records out.",
         # FastAPI's own documentation pages load their scripts from the internet, and its telemetry quotes exceptions.
         docs_url=None,
@@ -80,7 +81,7 @@ def listen(host: str, port: int) -> socket.socket:
 def run(workspace: Workspace, listener: socket.socket, token: str | None) -> None:
     """Serve until interrupted. Requests are not logged, and nor is the multipart parser, which quotes bodies."""
     app = create_app(workspace, token)
-    workspace.pipeline.analyze(_WARM_UP)
+    workspace.pipeline.narrowed().analyze(_WARM_UP)
     gc.freeze()
     # A busy lane gives the interpreter back to the event loop after this many seconds.
     sys.setswitchinterval(0.001)

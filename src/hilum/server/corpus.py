@@ -87,7 +87,7 @@ class Corpus:
         review = self.database.value("SELECT review FROM reviews WHERE key = ? ORDER BY version DESC LIMIT 1", key)
         facts = self.index.pack(number, unpack(row.analysis).facts(_review(review)) if review else row.facts)
         draw = int.from_bytes(blake2b(key.encode(), digest_size=7, key=self._seed).digest())
-        cells = number, key, row.id, stamp, draw if row.has_result and number > 0 else None, row.disagreements, facts
+        cells = number, key, row.id, stamp, draw if number > 0 else None, row.disagreements, facts
         run("INSERT INTO reports VALUES (?, ?, ?, ?, ?, ?, ?)", *cells)
         run("INSERT INTO analyses VALUES (?, ?)", number, row.analysis)
         run("INSERT INTO words (rowid, text) VALUES (?, ?)", number, row.text)

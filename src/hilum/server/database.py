@@ -26,7 +26,7 @@ CREATE TABLE reports (
     key TEXT NOT NULL UNIQUE,    -- Digests of the text and the id, and the count of earlier reports with both.
     id TEXT NOT NULL,
     stamp BLOB NOT NULL,         -- A digest of all that was read.
-    draw INTEGER,                -- The place in the random order. Null where there is nothing to sample.
+    draw INTEGER,                -- The place in the random order. Null for a pasted report.
     disagreements INTEGER NOT NULL,
     facts BLOB NOT NULL          -- Rows for the index, with the review applied.
 );

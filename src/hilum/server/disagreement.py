@@ -10,7 +10,6 @@ from hilum.pipeline import Pipeline, Settings
 from hilum.records import Analysis, Report
 
 _SCORED = ("labels", "findings", "nodes")
-_LIKELY = 0.5
 
 
 class Disagreement(Struct, frozen=True):
@@ -35,11 +34,9 @@ def disagreements(record: Analysis, settings: Settings) -> list[Disagreement]:
                 found.append(Disagreement(task, mistake.table, mistake.gold, mistake.predicted, words))
     if "impression" in learned and record.impression:
         found += [Disagreement("impression", p.kind, p.message, None) for p in record.impression.problems]
-    if record.labels is not None:
-        for name, probability in (record.xray or {}).items():
-            label = record.labels.get(name)
-            if label != "possible" and (label == "present") != (probability >= _LIKELY):
-                found.append(Disagreement("xray", name, label, f"{probability:.0%}"))
+    for name, side in record.disagreements().items():
+        call = "flagged" if side == "image only" else "not flagged"
+        found.append(Disagreement("xray", name, (record.labels or {}).get(name), call))
     return found
 
 

@@ -19,8 +19,9 @@ import msgspec
 from hilum.errors import HilumError
 from hilum.execute.identity import identify_settings
 from hilum.execute.ids import Ids
-from hilum.execute.job import Batch, process
+from hilum.execute.job import Batch
 from hilum.execute.local import run_locally
+from hilum.io.write import encode
 from hilum.io.write.base import to_json, well_formed
 from hilum.records import Report
 from hilum.server.corpus import Corpus, report_of
@@ -55,7 +56,9 @@ class Intake:
         self._stopping.set()
 
     def row(self, report: Report) -> Row:
-        return decode_rows(process(self._pipeline, self._form, Batch(1, [report])).data)[0]
+        """The analysis of a pasted report."""
+        records = self._pipeline.submit(self._pipeline.narrowed().analyze_batch, [report]).result()
+        return decode_rows(encode(self._form, records, 1))[0]
 
     def _run(self, reports: Iterator[Report], workers: int | None) -> None:
         try:
@@ -72,10 +75,9 @@ class Intake:
 
     def _take_in(self, reports: Iterator[Report], workers: int | None) -> None:
         corpus, database = self._corpus, self._corpus.database
-        database.set("unfinished", True)
         identity = msgspec.json.encode(identify_settings(self._pipeline.settings))
         if database.setting("identity") != identity:
-            self.state = "analysing"
+            self._begin()
             database.set("identity", b"")
             corpus.truncate(1)
             for entry in corpus.stream(range(corpus.index.first, 0)):
@@ -88,6 +90,10 @@ class Intake:
         self.state = "ready"
         self._say(f"The corpus is ready: {corpus.index.last:,} report{'s' * (corpus.index.last != 1)}.")
 
+    def _begin(self) -> None:
+        self.state = "analysing"
+        self._corpus.database.set("unfinished", True)
+
     def _past_the_stored(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """The batches from the first report that differs from the stored one. What is stored from there is dropped."""
         number = 1
@@ -99,7 +105,7 @@ class Intake:
                     break
                 number += 1
             if rest := batch.reports[number - batch.first_row :]:
-                self.state = "analysing"
+                self._begin()
                 batches = chain([Batch(number, rest)], batches)
                 break
         self._corpus.truncate(number)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from copy import copy
 from typing import Any
 
+from hilum.catalog import TEXT_TASKS
 from hilum.execute.job import uses_trained_models
 from hilum.pipeline import Pipeline
 from hilum.records import Analysis, Report
@@ -19,8 +20,9 @@ RULES_TURN_SECONDS = 0.01
 MODEL_TURN_SECONDS = 0.3
 """A model is faster on a larger batch, so its turns are longer."""
 
-_OVERHEAD = 100
-"""What any report costs, in characters."""
+_OVERHEAD, _IMAGE = 100, 5000
+"""What a report costs besides its text, in characters: without an image, and with one."""
+_KINDS_OF_WORK = 64
 
 Work = Callable[[Sequence[Report]], Sequence[Any]]
 """Gives one result for each report. Requests with the same work may share a batch."""
@@ -34,18 +36,39 @@ class _Job:
         self.future: Future[list[Any]] = Future()
 
 
+def _do(jobs: Sequence[_Job], reports: Sequence[Report]) -> None:
+    """One batch. A fault fails only the job that causes it."""
+    try:
+        results = jobs[0].work(reports)
+    except Exception as error:
+        if len(set(jobs)) > 1:
+            for job in dict.fromkeys(jobs):
+                own = [report for owner, report in zip(jobs, reports, strict=True) if owner is job]
+                _do([job] * len(own), own)
+        else:
+            with suppress(InvalidStateError):  # It was cancelled.
+                jobs[0].future.set_exception(error)
+        return
+    for job, result in zip(jobs, results, strict=True):
+        job.results.append(result)
+        if len(job.results) == job.size:
+            with suppress(InvalidStateError):
+                job.future.set_result(job.results)
+
+
 class Lane:
     """A thread that works in turns of about `turn_seconds`. The waiting jobs fill a turn in rotation."""
 
     def __init__(self, turn_seconds: float) -> None:
         self._turn_seconds = turn_seconds
-        self._characters = 1.0
-        """What the next turn takes on, going by the last one's speed."""
+        self._budgets: dict[Work, float] = {}
+        """How many characters the next turn of each recent work takes on, going by its last one's speed."""
         self._jobs: deque[_Job] = deque()
         self._arrived = threading.Condition()
         threading.Thread(target=self._run, daemon=True).start()
 
     def submit(self, work: Work, reports: Sequence[Report]) -> Future[list[Any]]:
+        """`reports` is not empty."""
         job = _Job(work, reports)
         with self._arrived:
             self._jobs.append(job)
@@ -56,35 +79,30 @@ class Lane:
         while True:
             jobs, reports, characters = self._take()
             started = time.perf_counter()
-            try:
-                for job, result in zip(jobs, jobs[0].work(reports), strict=True):
-                    job.results.append(result)
-                    if len(job.results) == job.size:
-                        with suppress(InvalidStateError):  # It was cancelled.
-                            job.future.set_result(job.results)
-            except Exception as error:
-                for job in jobs:
-                    job.waiting.clear()
-                    with suppress(InvalidStateError):
-                        job.future.set_exception(error)
+            _do(jobs, reports)
             affordable = characters * self._turn_seconds / max(time.perf_counter() - started, 1e-6)
-            self._characters = min(affordable, 2 * max(self._characters, characters))
+            self._budgets[jobs[0].work] = min(affordable, 2 * max(self._budgets.pop(jobs[0].work, 0), characters))
+            if len(self._budgets) > _KINDS_OF_WORK:
+                del self._budgets[next(iter(self._budgets))]
 
     def _take(self) -> tuple[list[_Job], list[Report], int]:
         """The next batch, with the job of each report."""
         jobs: list[_Job] = []
         reports, characters = [], 0
         with self._arrived:
-            while not jobs or (self._jobs and characters < self._characters and self._jobs[0].work == jobs[0].work):
+            while not jobs or self._has_room(jobs[0].work, characters):
                 self._arrived.wait_for(lambda: self._jobs)
                 job = self._jobs.popleft()
-                if job.waiting and not job.future.done():
+                if not job.future.done():
                     jobs.append(job)
                     reports.append(job.waiting.popleft())
-                    characters += len(reports[-1].text) + _OVERHEAD
+                    characters += len(reports[-1].text) + (_IMAGE if reports[-1].image else _OVERHEAD)
                     if job.waiting:
                         self._jobs.append(job)
         return jobs, reports, characters
+
+    def _has_room(self, work: Work, characters: int) -> bool:
+        return bool(self._jobs) and self._jobs[0].work == work and characters < self._budgets.get(work, 0)
 
 
 class SharedPipeline(Pipeline):
@@ -105,9 +123,9 @@ class SharedPipeline(Pipeline):
         is_long = any(len(report.text) > LONG_REPORT and not report.image for report in reports)
         return (self._long if is_long else self._short).submit(work, reports)
 
-    def narrowed(self, tasks: Sequence[str] | None) -> Pipeline:
-        """`direct`, with only those of its tasks."""
-        names = tuple(task for task in self.annotators if tasks is None or task in tasks)
+    def narrowed(self, tasks: Sequence[str] | None = None) -> Pipeline:
+        """`direct`, with only those of its tasks. By default, with those that need no image, if it has any."""
+        names = tuple(task for task in self.annotators if task in (tasks or TEXT_TASKS)) or tuple(self.annotators)
         if names not in self._narrowed:
             pipeline = self._narrowed[names] = copy(self.direct)
             pipeline.annotators = {task: self.annotators[task] for task in names}

@@ -7,7 +7,7 @@ hard ones can bias it.
 
 import time
 from collections.abc import Collection, Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import Literal
 
 from hilum.server.corpus import Corpus
@@ -36,37 +36,30 @@ class Queues:
         with corpus.database.lock:
             self._leases = {who: lease for who, lease in self._leases.items() if lease[1] > now and who != client}
             held = {number for number, _ in self._leases.values()}
-            done = corpus.index.passing(_accepted(task) for task in tasks)
+            waiting = corpus.index.mask()
+            for task in tasks:
+                waiting |= ~(_status(corpus, f"accepted {task}") | _status(corpus, f"lacks {task}"))
             shared = None
-            for number in _in_order(corpus, order):
-                if not done[number]:
-                    (entry,) = corpus.entries([number])
-                    ran = set(tasks).intersection(entry.stored.record.models)
-                    if not (ran or entry.stored.record.error):
-                        break  # The corpus was not analysed for these tasks.
-                    if ran - entry.review.accepted and entry.key not in skipped:
-                        if number not in held:
-                            self._leases[client] = number, now + LEASE_SECONDS
-                            return entry.key
-                        shared = shared or entry.key
+            for number in filter(waiting.__getitem__, _in_order(corpus, order)):
+                key: str = corpus.database.value("SELECT key FROM reports WHERE number = ?", number)
+                if key not in skipped:
+                    if number not in held:
+                        self._leases[client] = number, now + LEASE_SECONDS
+                        return key
+                    shared = shared or key
             return shared
 
 
 def sample(corpus: Corpus, task: str) -> list[int]:
-    """The numbers of the reports in the task's random sample. A report that failed the task is passed over."""
+    """The numbers of the reports in the task's random sample. A report with no result for the task is passed over."""
     with corpus.database.lock:
-        accepted: Mask = corpus.index.passing([_accepted(task)])
-        failed = corpus.index.passing([Criterion("status", "failed")])
-        judged = (
-            number
-            for number in _in_order(corpus, "random")
-            if not failed[number] or task in corpus.entries([number])[0].stored.record.models
-        )
+        accepted, lacking = _status(corpus, f"accepted {task}"), _status(corpus, f"lacks {task}")
+        judged = filterfalse(lacking.__getitem__, _in_order(corpus, "random"))
         return list(takewhile(accepted.__getitem__, judged)) if accepted.any() else []
 
 
-def _accepted(task: str) -> Criterion:
-    return Criterion("status", f"accepted {task}")
+def _status(corpus: Corpus, name: str) -> Mask:
+    return corpus.index.passing([Criterion("status", name)])
 
 
 def _in_order(corpus: Corpus, order: Order) -> Iterator[int]:

@@ -59,8 +59,8 @@ def corpus_routes(workspace: Workspace) -> APIRouter:
 
     def exported(asked: Export) -> Response:
         name = f"cohort.{format_name(None, asked.format)}"
-        if workspace.intake.is_busy:
-            raise HTTPException(409, "The corpus is still being analysed, so the cohort is not yet whole.")
+        if workspace.intake.state != "ready":
+            raise HTTPException(409, "Not all of the corpus is analysed, so the cohort would not be whole.")
         with corpus.database.lock:
             numbers = corpus.index.numbers(corpus.cohort(asked.filter)).tolist()
         return download((entry.record for entry in corpus.stream(numbers)), name, asked.table, asked.text)
@@ -119,8 +119,8 @@ def review_routes(workspace: Workspace) -> APIRouter:
 
         `part` is the random `sample`, the `rest`, or `all`. `detached` adds reviews of texts that have left the corpus.
         """
-        if workspace.intake.is_busy:
-            raise HTTPException(409, "The corpus is still being analysed, so some reviews would be missing.")
+        if workspace.intake.is_busy or (workspace.intake.error and not detached and corpus.detached()):
+            raise HTTPException(409, "Not all of the corpus is analysed, so some reviews would be missing.")
         return download(gold_records(corpus, part, detached), "gold.jsonl" if part == "all" else f"gold-{part}.jsonl")
 
     return router

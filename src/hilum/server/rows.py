@@ -22,13 +22,13 @@ class Stored(Struct, frozen=True):
 
     def facts(self, review: Review) -> list[Fact]:
         disputed = [status("disputed")] * bool(self.disagreements)
-        return [*facts_of(corrected(self.record, review)), *disputed, *review_facts(review)]
+        lacking = [status(f"lacks {task}") for task in get_args(Task) if task not in self.record.models]
+        return [*facts_of(corrected(self.record, review)), *disputed, *lacking, *review_facts(review)]
 
 
 class Row(Struct, frozen=True, array_like=True):
     id: str
     text: str
-    has_result: bool
     disagreements: int
     facts: list[Fact]
     analysis: bytes
@@ -46,8 +46,7 @@ class Rows(Format):
     def _row(self, record: Analysis) -> Row:
         stored = Stored(record, disagreements(record, self.settings) if self.settings.models else ())
         analysis = zlib.compress(to_json(stored), 1)
-        has_result = any(task in record.models for task in get_args(Task))
-        return Row(record.id, record.text, has_result, len(stored.disagreements), stored.facts(UNREVIEWED), analysis)
+        return Row(record.id, record.text, len(stored.disagreements), stored.facts(UNREVIEWED), analysis)
 
 
 decode_rows = msgspec.json.Decoder(Row).decode_lines

@@ -51,7 +51,7 @@ def documented(takes: type | None = None, gives: type | None = None) -> dict[str
         extra["requestBody"] = {"required": True, "content": _content(takes)}
         extra["responses"] = {
             "413": {"description": "The body is over the limit."},
-            "422": {"description": "The body is malformed. `detail[0].loc` names the field."},
+            "422": {"description": "The body is malformed. The answer names the field."},
         }
     if gives:
         extra.setdefault("responses", {})["200"] = {"content": _content(gives)}

@@ -43,8 +43,10 @@ export function notice(kind, ...children) {
   return h(`div.notice.${kind}`, { role: kind === "error" ? "alert" : "note" }, children);
 }
 
+/** Only none is 0%, and only all is 100%. */
 export function percent(share) {
-  return `${(share * 100).toFixed(share > 0 && share < 0.0095 ? 1 : 0)}%`;
+  if (share > 0 && share < 0.005) return "<1%";
+  return `${share < 1 ? Math.min(Math.round(share * 100), 99) : 100}%`;
 }
 
 export function counted(count, noun) {

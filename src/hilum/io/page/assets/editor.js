@@ -1,5 +1,5 @@
 // Reviewing one report. Every change is saved before it is shown, so the page never shows what the database lacks.
-import { button, fill, h, notice } from "./dom.js";
+import { ask, button, fill, h, notice } from "./dom.js";
 import { anatomyForm, asserted, findingForm, impressionForm, labelForm, nodeForm } from "./forms.js";
 import { ASSERTIONS, TASKS, listed } from "./names.js";
 import { saveReview, undoReview } from "./saving.js";
@@ -53,21 +53,18 @@ export class Editor {
     this.pending = this.pending.then(() => epoch === this.epoch && command()).catch((error) => this.fail(error));
   }
 
-  fail(error) {
+  /** A dialog, because a quick typist's next keys would pass over a notice, and land on another's version. */
+  fail({ current, message }) {
     this.epoch += 1;
-    const { current } = error;
-    if (current?.key !== this.page.view.key)
-      return this.page.draw(this.page.view, notice("error", h("b", {}, "Not saved. "), error.message));
-    const who = current.review.reviewer || "Someone else";
-    this.page.cursor = undefined;
-    this.page.draw(
-      current,
-      notice(
-        "error",
-        h("b", {}, "Not saved. "),
-        `${who} changed this report first. You now see their version; make your change again if it is still needed.`,
-      ),
-    );
+    const who = current?.review.reviewer || "Someone else";
+    const cause = current
+      ? `${who} changed the report first. Look at their version, and make your change again if it is still needed.`
+      : message;
+    if (current?.key === this.page.view.key) {
+      this.page.cursor = undefined;
+      this.page.draw(current);
+    }
+    ask(current ? "Not saved" : "Not done", notice("error", cause), null);
   }
 
   answer(task) {
@@ -192,8 +189,8 @@ export class Editor {
   /** With no cursor, the first press only shows which card the next one would accept. */
   async acceptCard() {
     const { page } = this;
-    const cards = Object.keys(TASKS).filter((task) => page.view.record[task]);
-    const following = cards[cards.indexOf(page.task) + 1];
+    const cards = Object.keys(TASKS);
+    const following = this.tasks.find((task) => cards.indexOf(task) > cards.indexOf(page.task));
     if (page.task && !(await this.accept([page.task]))) return;
     if (following) page.focus(following);
     page.stop(following)?.parentElement.scrollIntoView({ block: "nearest" });
@@ -223,7 +220,11 @@ export class Editor {
       "aria-pressed": accepted.includes(task),
     };
     if (!accepted.includes(task)) {
-      const flag = task in answers && h("span.flag", {}, "Not gold until accepted");
+      const revert = button("Revert", () => this.run(() => this.save({ [task]: null })), {
+        kind: "accept.quiet",
+        title: "Go back to the analysis",
+      });
+      const flag = task in answers && [h("span.flag", {}, "Not gold until accepted"), revert];
       return [flag, button("Accept", () => this.run(() => this.accept([task])), { kind: "accept", ...properties })];
     }
     const withdraw = () =>

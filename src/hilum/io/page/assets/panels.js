@@ -49,7 +49,10 @@ export function disagreementCard(disagreements) {
     ["", "Rules", "Model", "Task"].map((name) => h("th", {}, name)),
   );
   const title = h("header", {}, h("h2", {}, "Where rules and model disagree"));
-  return rows.length > 0 && h("section.card", { translate: "no" }, title, h("table", {}, head, rows));
+  return (
+    rows.length > 0 &&
+    h("section.card.disagreements", { translate: "no", tabindex: 0 }, title, h("table", {}, head, rows))
+  );
 }
 
 export function metadataCard(metadata) {

@@ -38,10 +38,13 @@ export class ReportView {
       body,
     );
     const xray = ((record.image && pictureOf) || record.xray) && xrayCard(record, this.text, pictureOf);
-    this.aside = h("aside", { onscroll: () => this.noteSeen() }, xray, this.cards);
-    this.seenTo = 0;
-    const parts = [h("div.reading", { tabindex: 0 }, paper), this.aside, this.draft];
-    this.columns = h("div.columns", { onfocusin: (event) => this.onFocus(event) }, parts);
+    const onscroll = (event) => this.noteSeen(event.target);
+    this.sides = [
+      h("div.reading", { tabindex: 0, onscroll }, paper, xray, this.draft),
+      h("aside", { onscroll }, this.cards),
+    ];
+    this.seenTo = new Map();
+    this.columns = h("div.columns", { onfocusin: (event) => this.onFocus(event) }, this.sides);
     this.element = h("div.report", {}, h("div.heading", {}, title, actions), this.notices, this.columns, this.footer);
     this.view = view;
   }
@@ -62,7 +65,7 @@ export class ReportView {
     return element;
   }
 
-  draw(view, ...notices) {
+  draw(view) {
     const { record } = (this.view = view);
     const items = itemsOf(record);
     this.items = new Map(items.map((item) => [item.id, item]));
@@ -87,7 +90,6 @@ export class ReportView {
       );
     fill(
       this.notices,
-      notices,
       failure,
       changed,
       (record.warnings ?? []).map((warning) => notice("warning", warning)),
@@ -105,7 +107,7 @@ export class ReportView {
   }
 
   stops() {
-    return [...this.columns.querySelectorAll("[data-stop]")];
+    return [this.cards, this.draft].flatMap((part) => [...part.querySelectorAll("[data-stop]")]);
   }
 
   stop(id) {
@@ -127,18 +129,21 @@ export class ReportView {
     this.setCursor(id);
   }
 
-  noteSeen() {
-    this.seenTo = Math.max(this.seenTo, this.aside.scrollTop + this.aside.clientHeight);
+  /** Gives how far down a column has been in view, in pixels. */
+  noteSeen(side) {
+    this.seenTo.set(side, Math.max(this.seenTo.get(side) ?? 0, side.scrollTop + side.clientHeight));
+    return this.seenTo.get(side);
   }
 
   /** Whether these tasks have items that were never in view. If so, the next screenful of them is brought in. */
   revealed(tasks) {
-    this.noteSeen();
-    const rows = tasks.flatMap((task) => [...this.cards.querySelectorAll(`[data-task=${task}] .item`)]);
-    const edge = this.aside.getBoundingClientRect().top - this.aside.scrollTop + this.seenTo;
-    const isUnseen = rows.some((row) => row.getBoundingClientRect().bottom - 6 > edge);
-    if (isUnseen) this.aside.scrollTop = this.seenTo - 60;
-    return isUnseen;
+    return this.sides.some((side) => {
+      const rows = tasks.flatMap((task) => [...side.querySelectorAll(`[data-task=${task}] :is(.item, .draft)`)]);
+      const edge = side.getBoundingClientRect().top - side.scrollTop + this.noteSeen(side);
+      const isUnseen = rows.some((row) => row.getBoundingClientRect().bottom - 6 > edge);
+      if (isUnseen) side.scrollTop = this.seenTo.get(side) - 60;
+      return isUnseen;
+    });
   }
 
   onFocus(event) {
