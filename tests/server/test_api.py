@@ -63,11 +63,11 @@ def test_ids_default_to_positions_and_tasks_narrow(service):
 
 def test_concurrent_requests_each_get_their_own_answers(service):
     def sizes(client):
-        reports = [{"text": f"A {client * 20 + n + 1} mm lung nodule."} for n in range(client + 1)]
+        reports = [{"text": f"A {client * 61 + n + 1} mm lung nodule."} for n in range(client * 4 + 1)]
         return [record["findings"][0]["size"]["mm"][0] for record in analyze(service, *reports).json()["results"]]
 
     with ThreadPoolExecutor(16) as threads:
-        assert list(threads.map(sizes, range(16))) == [[c * 20 + n + 1 for n in range(c + 1)] for c in range(16)]
+        assert list(threads.map(sizes, range(16))) == [[c * 61 + n + 1 for n in range(c * 4 + 1)] for c in range(16)]
 
 
 @pytest.mark.parametrize(

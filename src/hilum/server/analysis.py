@@ -1,6 +1,5 @@
 """The routes that analyse what they are sent, and store nothing."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Annotated, Any
@@ -62,7 +61,7 @@ def analysis_routes(pipeline: SharedPipeline) -> APIRouter:
             raise invalid(f"This service runs the tasks {', '.join(pipeline.annotators)}", "tasks")
         reports = [as_report(fields, index + 1, "reports", index) for index, fields in enumerate(asked.reports)]
         work = _encoding(pipeline.narrowed(asked.tasks))
-        lines = await asyncio.wrap_future(pipeline.submit(work, reports)) if reports else []
+        lines = await pipeline.results(work, reports)
         return Response(b'{"results":[%s]}' % b",".join(lines), media_type="application/json")
 
     return router

@@ -1,5 +1,6 @@
 """Sharing one pipeline among concurrent requests: they are batched together, and take turns."""
 
+import asyncio
 import threading
 import time
 from collections import deque
@@ -16,6 +17,8 @@ from hilum.records import Analysis, Report
 
 LONG_REPORT = 20_000
 """Characters. A report cannot be analysed in parts, so a longer one goes to a lane of its own."""
+QUICK_REQUEST = 4000
+"""Characters. The rules are done with a shorter request in a few milliseconds."""
 RULES_TURN_SECONDS = 0.01
 MODEL_TURN_SECONDS = 0.3
 """A model is faster on a larger batch, so its turns are longer."""
@@ -34,6 +37,10 @@ class _Job:
         self.waiting = deque(reports)
         self.results: list[Any] = []
         self.future: Future[list[Any]] = Future()
+
+
+def _cost(report: Report) -> int:
+    return len(report.text) + (_IMAGE if report.image else _OVERHEAD)
 
 
 def _do(jobs: Sequence[_Job], reports: Sequence[Report]) -> None:
@@ -96,7 +103,7 @@ class Lane:
                 if not job.future.done():
                     jobs.append(job)
                     reports.append(job.waiting.popleft())
-                    characters += len(reports[-1].text) + (_IMAGE if reports[-1].image else _OVERHEAD)
+                    characters += _cost(reports[-1])
                     if job.waiting:
                         self._jobs.append(job)
         return jobs, reports, characters
@@ -112,12 +119,19 @@ class SharedPipeline(Pipeline):
         vars(self).update(vars(pipeline))
         self.direct = pipeline
         """For work that is already in a lane."""
-        seconds = MODEL_TURN_SECONDS if uses_trained_models(pipeline.settings) else RULES_TURN_SECONDS
+        self._is_trained = uses_trained_models(pipeline.settings)
+        seconds = MODEL_TURN_SECONDS if self._is_trained else RULES_TURN_SECONDS
         self._short, self._long = Lane(seconds), Lane(seconds)
         self._narrowed = {tuple(pipeline.annotators): pipeline}
 
     def analyze_batch(self, reports: Sequence[Report]) -> list[Analysis]:
         return self.submit(self.direct.analyze_batch, reports).result() if reports else []
+
+    async def results(self, work: Work, reports: Sequence[Report]) -> Sequence[Any]:
+        """The rules gain nothing from a batch, so a quick request is spared the change of thread."""
+        if not reports or (not self._is_trained and sum(map(_cost, reports)) < QUICK_REQUEST):
+            return work(reports) if reports else []
+        return await asyncio.wrap_future(self.submit(work, reports))
 
     def submit(self, work: Work, reports: Sequence[Report]) -> Future[list[Any]]:
         is_long = any(len(report.text) > LONG_REPORT and not report.image for report in reports)
