@@ -1,6 +1,7 @@
 """The T5, the neighbours and their consensus, and what every learned drafter does with awkward reports."""
 
 import pytest
+from msgspec.structs import replace
 from tiny_impressions import PAIRS
 from tiny_t5 import make_t5
 
@@ -13,6 +14,7 @@ from hilum.tasks.impression.draft import NO_FINDINGS  # noqa: E402
 from hilum.tasks.impression.learned import drafter  # noqa: E402
 from hilum.tasks.impression.learned.compose import compose  # noqa: E402
 from hilum.tasks.impression.learned.grounds import Grounds  # noqa: E402
+from hilum.tasks.impression.learned.phrasebook import Phrasebook  # noqa: E402
 from hilum.tasks.impression.learned.risk import References, words_of  # noqa: E402
 from hilum.tasks.impression.learned.t5 import spell, unspell  # noqa: E402
 from hilum.tasks.impression.learned.texts import MAX_FINDINGS, as_draft  # noqa: E402
@@ -23,10 +25,14 @@ QUICK = ["training.epochs=120", "training.check_every=120", "training.learning_r
 
 
 @pytest.fixture(scope="module")
-def best(teach, tmp_path_factory):
-    return teach(
-        "impression", f"model.checkpoint='{make_t5(tmp_path_factory.mktemp('t5'))}'", "model.dropout=0", *QUICK
-    )
+def t5(teach, tmp_path_factory):
+    checkpoint = make_t5(tmp_path_factory.mktemp("t5"))
+    return teach("impression-t5", f"model.checkpoint='{checkpoint}'", "model.dropout=0", *QUICK)
+
+
+@pytest.fixture(scope="module")
+def best(teach):
+    return teach("impression")
 
 
 @pytest.fixture(scope="module")
@@ -34,18 +40,40 @@ def neighbours(teach):
     return teach("impression-neighbours", "model.sharpness=4")
 
 
-@pytest.fixture(scope="module", params=["best", "neighbours"])
+@pytest.fixture(scope="module", params=["best", "neighbours", "t5"])
 def pipeline(request):
     return Pipeline("impression", request.getfixturevalue(request.param))
 
 
-def test_both_forms_of_the_t5_write_what_it_learned_with_like_probabilities(best):
+@pytest.mark.parametrize("fast", [False, True])
+def test_both_forms_of_the_t5_write_what_it_learned(t5, fast):
+    model = load_model(t5, fast)
+    assert (model.t5.fast is not None) == fast
     with torch.inference_mode():
-        plain, fast = (load_model(best, fast).write(FINDINGS) for fast in (False, True))
-    for (_, impression), one, other in zip(PAIRS, plain, fast, strict=True):
-        [first, *_] = one
-        assert as_draft(first) == as_draft(impression) and first == next(iter(other))
-        assert one[first] == pytest.approx(other[first], abs=0.05)
+        assert [as_draft(beam[0]) for beam in model.write(FINDINGS)] == [as_draft(text) for _, text in PAIRS]
+
+
+def test_a_t5_reads_the_indication_only_if_asked(t5):
+    model, document = load_model(t5), Document(Report("", "INDICATION: Cough.\nFINDINGS: Clear lungs."))
+    assert "Cough" not in model.source(document)
+    model.options = replace(model.options, indication=True)
+    assert "Cough" in model.source(document)
+
+
+def test_the_best_puts_sentences_together_and_words_them_as_the_site_does(best):
+    record = Pipeline("impression", best).analyze("There is a small pleural effusion, right. The heart is enlarged.")
+    assert "Cardiomegaly." in record.impression.text and "effusion" in record.impression.text and not record.warnings
+    grounds = Grounds(Document(Report("", "Atelectasis is seen at the right base.")))
+    book = Phrasebook(
+        ["Left basilar atelectasis, as before. Call Dr Quill.", "Atelectasis?"], grounds.document.vocabulary
+    )
+    assert set(book.offers(grounds)) == {"Right basilar atelectasis.", "Atelectasis?"}
+
+
+def test_another_model_lends_the_best_its_drafts(best, t5, monkeypatch):
+    monkeypatch.setattr("hilum.tasks.impression.learned.t5.T5Drafter.write", lambda *_: [["Normal chest.", "Mass."]])
+    monkeypatch.setattr("hilum.tasks.impression.learned.memory.Memory.recall", lambda *_: [{}])
+    assert Pipeline("impression", [t5, best]).analyze(FINDINGS[0]).impression.text == "Normal chest."
 
 
 def test_a_draft_has_the_sites_own_wording(pipeline):

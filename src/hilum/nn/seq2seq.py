@@ -93,12 +93,10 @@ class Seq2Seq(Backbone):
         wanted = torch.tensor([piece for pair in pairs for piece in pair.target], device=states.device)
         output = network.lm_head.weight
         if rivals is not None:
-            named = torch.tensor([*rivals, *(piece for pair in pairs for piece in (*pair.source, *pair.target))])
+            named = {*rivals, *(piece for pair in pairs for piece in (*pair.source, *pair.target))}
             # A fixed count, so that the matrix product has one shape.
-            order = torch.rand(len(output)).index_fill(0, named, 2.0)
-            kept = (
-                order.topk(min(max(_RIVALS, len(named.unique())), len(output))).indices.sort().values.to(output.device)
-            )
+            order = torch.rand(len(output)).index_fill(0, torch.tensor(list(named)), 2.0)
+            kept = order.topk(min(max(_RIVALS, len(named)), len(output))).indices.sort().values.to(output.device)
             output, wanted = output[kept], torch.searchsorted(kept, wanted)
         return functional.cross_entropy(functional.linear(states, output).float(), wanted)
 

@@ -1,6 +1,6 @@
 """Several annotators of one task as one, by vote. A tie goes to the one that was named first.
 
-Models that can decode together, as GRU summarizers do, offer `joined(members)` and do that instead.
+Models that can work together more closely, as GRU summarizers can, offer `joined(members)`, which is used instead.
 """
 
 from collections import Counter
@@ -22,11 +22,12 @@ class Ensemble:
         self.members = members
         self.name = " + ".join(member.name for member in members)
         self.task = task
-        self._joint: Annotator | None = members[0].joined(members) if hasattr(members[0], "joined") else None
+        offers = (member.joined(members) for member in members if hasattr(member, "joined"))
+        self._joint: Callable[[Sequence[Document]], list[Fields]] | None = next(filter(None, offers), None)
 
     def annotate(self, documents: Sequence[Document]) -> list[Fields]:
         if self._joint:
-            return self._joint.annotate(documents)
+            return self._joint(documents)
         if self.task == "impression":
             return _drafts(self.members, documents)
         answers = [member.annotate(documents) for member in self.members]

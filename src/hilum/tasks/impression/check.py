@@ -249,17 +249,17 @@ def _omitted(findings: Passage, impression: Passage) -> Iterator[Problem]:
     reported = set()
     for claim, is_covered in zip(weighty, covered, strict=True):
         start = claim.sentence.start
-        slight = claim.weight != "urgent" and (claim.assertion == "possible" or _is_sign(claim))
+        slight = claim.weight != "urgent" and (claim.assertion == "possible" or is_sign(claim))
         if not is_covered and start not in reported and not (slight and start in touched):
             reported.add(start)
             yield Problem("omitted", f"The impression leaves out the {claim.name}.", claim.span)
 
 
-def _is_sign(claim: Claim) -> bool:
+def is_sign(claim: Claim) -> bool:
     return claim.concept in terms().signs or claim.concept in terms().unspecific
 
 
 def _is_covered(finding: Claim, claims: Sequence[Claim]) -> bool:
     if any(claim.is_akin(finding) or _repeats(claim, finding) for claim in claims):
         return True
-    return _is_sign(finding) and finding.weight != "urgent" and any(_may_conclude(finding, c) for c in claims)
+    return is_sign(finding) and finding.weight != "urgent" and any(_may_conclude(finding, c) for c in claims)

@@ -10,6 +10,7 @@ from hilum.tasks.impression.learned.risk import References, words_of
 from hilum.tasks.impression.learned.texts import as_draft, numbered, tidy
 from hilum.tasks.impression.ranking import Rank
 from hilum.tasks.impression.terms import Words, terms
+from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.parse import parse
 
 _OMISSION = 10.0
@@ -39,9 +40,8 @@ class Item(NamedTuple):
 def compose(grounds: Grounds, candidates: Iterable[str], references: References) -> list[str]:
     """Drafts that leave out nothing, the best first. The search adds, swaps or drops one item at a time."""
     own = _items(grounds, grounds.outline.items())
-    pool = list(
-        dict.fromkeys([*own, *_items(grounds, (part for text in candidates for part in _parts(grounds, text)))])
-    )
+    offered = _items(grounds, (part for text in candidates for part in parts(text, grounds.document.vocabulary)))
+    pool = list(dict.fromkeys([*own, *(item for item in offered if _belongs(item, grounds))]))
     tried: dict[frozenset[Item], tuple[float, str]] = {}
 
     def value(items: frozenset[Item]) -> tuple[float, str]:
@@ -63,10 +63,10 @@ def _changes(chosen: frozenset[Item], pool: Sequence[Item]) -> Iterator[frozense
         yield chosen - {item} if item in chosen else frozenset([item, *(c for c in chosen if not c.repeats(item))])
 
 
-def _parts(grounds: Grounds, text: str) -> Iterator[str]:
+def parts(text: str, vocabulary: Vocabulary) -> Iterator[str]:
     """Each sentence, alone and with those after it that lean on it, as "This may be a scar." does."""
     so_far = ""
-    for sentence in read_draft(as_draft(text), grounds.document.vocabulary).sentences:
+    for sentence in read_draft(as_draft(text), vocabulary).sentences:
         if not _leans(sentence.parse.words):
             yield (so_far := sentence.parse.text)
         elif so_far:
@@ -85,6 +85,14 @@ def _items(grounds: Grounds, texts: Iterable[str]) -> list[Item]:
             place = min(((ranks[start], start) for start in verdict.sources), default=(Rank.SILENT + 1, 0))
             items.append(Item(place, text, frozenset(parse(text).words) - terms().small, verdict))
     return items
+
+
+def _belongs(item: Item, grounds: Grounds) -> bool:
+    """Beside findings that matter, "Clear lungs." could only mislead. A bare "Chest." says nothing anywhere."""
+    draft = read_draft(item.text, grounds.document.vocabulary)
+    if item.verdict.has_stock or draft.claims or item.verdict.missing != grounds.required:
+        return True
+    return not grounds.outline.listed and bool(draft.denials() or item.words & terms().normal)
 
 
 def _layouts(items: Sequence[Item], references: References) -> Iterator[tuple[float, str]]:

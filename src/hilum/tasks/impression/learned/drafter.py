@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from msgspec import Struct
 
 from hilum.nn.network import Example, Labels, Saved
@@ -105,3 +106,14 @@ class Drafter(LearnedModel[Example]):
                 return text
         grounds.document.warnings.append(NONE_PASSED)
         return None
+
+
+class Joint(NamedTuple):
+    """Several models that propose together, under the scope and the gate of one."""
+
+    leader: Drafter[Any]
+    propose: Proposer
+
+    def __call__(self, documents: Sequence[Document]) -> list[Fields]:
+        with torch.inference_mode():
+            return self.leader.choose(documents, self.propose)

@@ -9,24 +9,26 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from hilum.tasks.impression.check import check_draft, findings_of, read_draft
+from hilum.tasks.impression.check import check_draft, findings_of, is_sign, read_draft
 from hilum.tasks.impression.claims import Claim, Passage
 from hilum.tasks.impression.draft import outline
 from hilum.tasks.impression.learned.stock import Stock
 from hilum.tasks.impression.learned.words import DENIED, content, lists, meanings, quantities
+from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Line, Rank
 from hilum.tasks.impression.terms import Words, terms
 from hilum.tasks.impression.wording import shorten
+from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.document import Document
 from hilum.text.parse import Parse, parse
 
 
 class Verdict(NamedTuple):
-    """Sentences of the findings are named by where they start."""
+    """Findings and sentences are named by where they start in the report."""
 
     supported: bool
     missing: frozenset[int] = frozenset()
-    """The sentences that matter and are left out."""
+    """What matters and is left out."""
     sources: frozenset[int] = frozenset()
     """The sentences that the text is taken from."""
     has_stock: bool = False
@@ -43,6 +45,8 @@ class _Source(NamedTuple):
     heading: Words
     phrases: list[Words]
     words: Words
+    subjects: Words
+    """The words that name its findings."""
 
 
 class Grounds:
@@ -58,21 +62,15 @@ class Grounds:
 
     @cached_property
     def _sources(self) -> list[_Source]:
-        sources = []
-        for line in self.outline.lines:
-            sentence, count = line.sentence.parse, len(line.readings)
-            wordings = [sentence]
-            if line.claims:
-                wordings.append(parse(shorten(sentence, [True] * count, [False] * count)))
-                wordings += [parse(claim.name) for claim in line.claims]
-            phrases = [phrase for wording in wordings for phrase in content(wording, self.document.vocabulary)]
-            heading = frozenset[str]().union(*content(parse(line.heading), self.document.vocabulary))
-            sources.append(_Source(line, heading, phrases, heading.union(*phrases)))
-        return sources
+        return [_source(line, self.document.vocabulary) for line in self.outline.lines]
+
+    @cached_property
+    def words(self) -> Words:
+        return frozenset[str]().union(*(source.words for source in self._sources))
 
     @cached_property
     def required(self) -> frozenset[int]:
-        """The sentences that a draft must not leave out."""
+        """What a draft must not leave out."""
         return self.judge("").missing
 
     def judge(self, text: str) -> Verdict:
@@ -84,24 +82,23 @@ class Grounds:
         for sentence in passage.sentences:
             stock = self._stock.find(sentence.parse)
             has_stock |= stock is not None
-            phrases = content(sentence.parse, self.document.vocabulary, stock.words if stock else range(0))
-            found = [self._source_of(phrase, phrases, sentence.parse) for phrase in phrases if phrase]
+            said = content(sentence.parse, self.document.vocabulary, stock.words if stock else range(0))
+            found = [self._source_of(phrase, said, sentence.parse) for phrase in said if phrase]
             if None in found or not (stock.holds if stock else found):
                 return Verdict(False)
             sources.update(source.line.sentence.start for source in found if source)
-            words.update(*phrases)
+            words.update(*said)
         problems = check_draft(self.document, text)
         if any(problem.kind != "omitted" for problem in problems) or not self._keeps_quantities(passage):
             return Verdict(False)
-        omitted = (self.document.locate(at.start, at.end) for problem in problems if (at := problem.in_findings))
-        missing = chain((place[0].start for place in omitted if place), self._left_out(passage, words))
+        missing = chain((p.in_findings.start for p in problems if p.in_findings), self._left_out(passage, words))
         return Verdict(True, frozenset(missing), frozenset(sources), has_stock)
 
-    def _source_of(self, phrase: Words, phrases: Sequence[Words], sentence: Parse) -> _Source | None:
+    def _source_of(self, phrase: Words, others: Sequence[Words], sentence: Parse) -> _Source | None:
         """Of the sentences that say what the phrase says, the one most like the draft's."""
-        fitting = [source for source in self._sources if phrase <= source.words and _keeps_degrees(phrase, source)]
+        fitting = [source for source in self._sources if phrase <= source.words and _keeps_together(phrase, source)]
         if not terms().normal.isdisjoint(phrase) or any(word.startswith(DENIED) for word in phrase):
-            fitting = [source for source in fitting if _is_no_wider(phrase, phrases, sentence, source)]
+            fitting = [source for source in fitting if _is_no_wider(phrase, others, sentence, source)]
         said = set(sentence.words)
         return max(fitting, key=lambda source: len(said.intersection(source.line.sentence.parse.words)), default=None)
 
@@ -110,42 +107,66 @@ class Grounds:
         return not given or given <= {q for line in self.outline.lines for q in quantities(line.sentence.parse)}
 
     def _left_out(self, draft: Passage, words: set[str]) -> Iterator[int]:
-        """What the checker does not miss: a side, a tube, or a statement that the vocabulary does not know."""
+        """Beyond the checker: a tube, a statement that the vocabulary does not know, or what makes a finding matter."""
         listed = {line.sentence.start for line in chain(*self.outline.listed)}
-        for line, _, phrases, _ in self._sources:
+        for line, _, own, *_ in self._sources:
             if line.sentence.start not in listed:
                 continue
             if line.rank in (Rank.UNKNOWN, Rank.TUBE):
-                told = (phrase for phrase, reading in zip(phrases, line.readings, strict=False) if reading != "normal")
-                own = frozenset().union(*told) - terms().small - {"xxxx"}
-                if 2 * len(own & words) <= len(own):
+                told = (phrase for phrase, reading in zip(own, line.readings, strict=False) if reading != "normal")
+                needed = frozenset().union(*told) - terms().small - {"xxxx"}
+                if 2 * len(needed & words) <= len(needed):
                     yield line.sentence.start
-            elif any(_loses_side(claim, draft) for claim in line.claims):
-                yield line.sentence.start
+            yield from (c.span.start for c in line.claims if c.weight != "minor" and not _is_kept(c, draft, words))
 
 
-def _keeps_degrees(phrase: Words, source: _Source) -> bool:
-    """Whether each degree stands beside what the draft says it of or, as in "effusion, stable", beside no finding."""
-    if not (degrees := phrase & lists().degrees) or degrees == phrase:
-        return True
-    triggers = (claim.sentence.parse.words[claim.word] for claim in source.line.claims)
-    subjects = {meaning for word in triggers for meaning in meanings(word)}
-    named = phrase & subjects or phrase - degrees
-    return all(any(d in own and (own & named or not own & subjects) for own in source.phrases) for d in degrees)
+def _source(line: Line, vocabulary: Vocabulary) -> _Source:
+    sentence, count = line.sentence.parse, len(line.readings)
+    own, subjects = content(sentence, vocabulary), set[str]()
+    for claim in line.claims:
+        name = frozenset[str]().union(*content(parse(claim.name), vocabulary))
+        own[phrases(sentence).index(phrase_at(sentence, claim.word))] |= name
+        subjects.update(name, meanings(sentence.words[claim.word]))
+    if line.claims:
+        own += content(parse(shorten(sentence, [True] * count, [False] * count)), vocabulary)
+    heading = frozenset[str]().union(*content(parse(line.heading), vocabulary))
+    return _Source(line, heading, own, heading.union(*own), frozenset(subjects))
 
 
-def _is_no_wider(phrase: Words, phrases: Sequence[Words], sentence: Parse, source: _Source) -> bool:
+def _keeps_together(phrase: Words, source: _Source) -> bool:
+    """Whether a finding keeps its own degree and place, and takes none from another finding of its sentence.
+
+    One with no place may take it, as in "opacity at the left base, likely atelectasis".
+    """
+    subjects, known = source.subjects, lists()
+    free = source.heading.union(*(own for own in source.phrases if subjects.isdisjoint(own)))
+    hosts = [own for own in source.phrases if own & phrase & subjects]
+    for host in hosts:
+        taken = phrase - host - free
+        if not taken or (known.degrees.isdisjoint(taken) and known.positions.isdisjoint(host)):
+            return True
+    return not hosts
+
+
+def _is_no_wider(phrase: Words, others: Sequence[Words], sentence: Parse, source: _Source) -> bool:
     """A denial or a "normal" says more with fewer words: "no (large) effusion", "(otherwise) clear (left) lung"."""
     if not lists().exceptions.intersection(source.line.sentence.parse.words) <= set(sentence.words):
         return False
-    kept = {word.removeprefix(DENIED) for word in lists().dispensable.union(*phrases)}
+    kept = {word.removeprefix(DENIED) for word in lists().dispensable.union(*others)}
     needs = (source.heading | own for own in source.phrases if phrase <= source.heading | own)
     return any(all(word.removeprefix(DENIED) in kept for word in needed) for needed in needs)
 
 
-def _loses_side(claim: Claim, draft: Passage) -> bool:
-    """Whether the draft names a finding, but not on its side."""
-    if claim.weight == "minor" or not claim.side:
+def _is_kept(claim: Claim, draft: Passage, words: set[str]) -> bool:
+    """With its side, its size and any word that makes it graver. Only a sign may give way to what explains it."""
+    weighty = {word for word in claim.words if word[0].isdigit()}
+    weighty |= claim.words & (terms().severe | terms().pressing | lists().graver)
+    weighty -= {"large"} if "Cardiomegaly" in claim.names else set()
+    if not words.issuperset(meaning for word in weighty for meaning in meanings(word)):
         return False
-    sides = {other.side for other in draft.claims if other.is_akin(claim)}
-    return bool(sides) and sides.isdisjoint((claim.side, "bilateral")) and not sides >= {"left", "right"}
+    sides = {
+        other.side for other in draft.claims if (other.is_akin(claim) if is_sign(claim) else other.is_same(claim, True))
+    }
+    if not sides:
+        return is_sign(claim)
+    return not claim.side or not sides.isdisjoint((claim.side, "bilateral")) or sides >= {"left", "right"}

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import torch
@@ -15,9 +16,9 @@ from hilum.nn.beam import beam_search
 from hilum.nn.network import Labels, Saved
 from hilum.nn.recipe import Share
 from hilum.records import Analysis, Report
-from hilum.tasks import Annotator, Fields
+from hilum.tasks import Annotator
 from hilum.tasks.impression.learned.cgru import END, PAD, START, UNKNOWN, ConditionalGru, Fusion
-from hilum.tasks.impression.learned.drafter import Drafter, DraftOptions
+from hilum.tasks.impression.learned.drafter import Drafter, DraftOptions, Joint
 from hilum.tasks.impression.learned.grounds import Grounds
 from hilum.tasks.impression.learned.texts import source_text, tidy
 from hilum.tasks.impression.score import reference
@@ -91,32 +92,17 @@ class GruDrafter(Drafter[Example]):
         loss: torch.Tensor = self.gru(sources, targets, shown)
         return loss
 
-    def propose(self, reports: Sequence[Grounds]) -> list[list[str]]:
-        return search([self], [grounds.document for grounds in reports], self.options.beams)
+    def propose(self, reports: Sequence[Grounds], members: Sequence["GruDrafter"] = ()) -> list[list[str]]:
+        return search(members or [self], [grounds.document for grounds in reports], self.options.beams)
 
-    def joined(self, members: Sequence[Annotator]) -> "GruEnsemble | None":
+    def joined(self, members: Sequence[Annotator]) -> Joint | None:
         """`members` as one decoder, if all are GRUs with this one's words."""
         alike = [member for member in members if isinstance(member, GruDrafter) and member.labels == self.labels]
-        return GruEnsemble(alike) if len(alike) == len(members) else None
-
-
-class GruEnsemble:
-    """Sums the members' log-probabilities at each step. The beam and the gate are the first member's."""
-
-    def __init__(self, members: Sequence[GruDrafter]) -> None:
-        self.members = members
-        self.name = " + ".join(member.name for member in members)
-
-    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
-        with torch.inference_mode():
-            return self.members[0].choose(documents, self.propose)
-
-    def propose(self, reports: Sequence[Grounds]) -> list[list[str]]:
-        return search(self.members, [grounds.document for grounds in reports], self.members[0].options.beams)
+        return Joint(self, partial(self.propose, members=alike)) if len(alike) == len(members) else None
 
 
 def search(members: Sequence[GruDrafter], documents: Sequence[Document], beams: int) -> list[list[str]]:
-    """Each report's drafts, the best first."""
+    """Each report's drafts, the best first. The members' log-probabilities are summed at each step."""
     words = members[0].labels["target"]
 
     def work(batch: list[tuple[list[int], Document]]) -> Iterator[list[str]]:

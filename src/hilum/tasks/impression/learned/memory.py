@@ -4,50 +4,74 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from msgspec import Meta
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_union
 
-from hilum.errors import require
 from hilum.nn.network import Backbone, Saved
+from hilum.tasks.impression.learned.drafter import DraftOptions
 
 FILE = "reports.json"
 
+_WORDS: dict[str, Any] = {"ngram_range": (1, 2), "token_pattern": r"\w+"}
+_STYLE: dict[str, Any] = {"ngram_range": (1, 3), "token_pattern": r"\w+|[^\w\s]", "lowercase": False}
+
+
+class Options(DraftOptions, frozen=True):
+    """A report weighs its cosine similarity to the power of `sharpness`, over its crowd to the power of `crowding`."""
+
+    neighbours: Annotated[int, Meta(ge=1, le=1000)] = 20
+    sharpness: Annotated[float, Meta(ge=0, le=20)] = 1.0
+    crowding: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """A report's crowd is the sum of its weights to all neighbours. Copies of one template then count for less."""
+    style: bool = False
+    """Compare case, punctuation and runs of three words too, which tell who wrote a report."""
+
 
 class Memory(Backbone):
-    """Pairs of findings and impression. The TF-IDF index over words and word pairs is built when first needed."""
+    """Pairs of findings and impression. The TF-IDF index is built when it is first needed."""
 
-    def __init__(self, saved: Saved | None = None) -> None:
+    def __init__(self, options: Options, saved: Saved | None = None) -> None:
         super().__init__()
+        self._options = options
         self.pairs: list[tuple[str, str]] = []
         if saved:
             self.pairs = msgspec.json.decode((saved.directory / FILE).read_bytes(), type=list[tuple[str, str]])
 
     @cached_property
-    def _index(self) -> tuple[Any, Any]:
-        text = require("sklearn.feature_extraction.text", "models")
-        vectorizer = text.TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+")
-        return vectorizer, vectorizer.fit_transform([findings for findings, _ in self.pairs]).T.tocsr()
+    def _index(self) -> tuple[Any, Any, Any]:
+        views = [_WORDS, _STYLE] if self._options.style else [_WORDS]
+        vectorizer = make_union(*(TfidfVectorizer(sublinear_tf=True, **view) for view in views))
+        vectorizer.set_params(transformer_weights={name: len(views) ** -0.5 for name in vectorizer.named_transformers})
+        vectors = sparse.csr_array(vectorizer.fit_transform([findings for findings, _ in self.pairs]))
+        return vectorizer, vectors, vectors.T.tocsr()
 
-    def recall(self, sources: Sequence[str], count: int, sharpness: float) -> list[dict[str, float]]:
-        """For each, the `count` nearest reports' impressions, the weightiest first.
-
-        A report weighs its cosine similarity to the power of `sharpness`, and the weights sum to one.
-        """
+    def recall(self, sources: Sequence[str]) -> list[dict[str, float]]:
+        """For each, the nearest reports' impressions with weights that sum to one, the weightiest first."""
         if not (self.pairs and sources):
             return [{} for _ in sources]
-        vectorizer, index = self._index
-        recalled = []
-        for query in vectorizer.transform(sources):
-            similar = query @ index
-            nearest = np.lexsort((similar.indices, -similar.data))[:count]
-            shares = similar.data[nearest] ** sharpness
-            weights: dict[str, float] = defaultdict(float)
-            for at, share in zip(similar.indices[nearest], shares / shares.sum(), strict=True):
-                weights[self.pairs[at][1]] += float(share)
-            recalled.append(dict(sorted(weights.items(), key=lambda item: -item[1])))
-        return recalled
+        vectorizer, _, by_word = self._index
+        distinct = list(dict.fromkeys(sources))
+        queries = sparse.csr_matrix(vectorizer.transform(distinct))
+        recalled = {source: self._weigh(query @ by_word) for source, query in zip(distinct, queries, strict=True)}
+        return [recalled[source] for source in sources]
+
+    def _weigh(self, similar: Any) -> dict[str, float]:
+        options = self._options
+        order = np.lexsort((similar.indices, -similar.data))[: options.neighbours]
+        nearest, shares = similar.indices[order], similar.data[order] ** options.sharpness
+        if options.crowding:
+            vectors = self._index[1][nearest]
+            shares /= ((vectors @ vectors.T).toarray() ** options.sharpness).sum(1) ** options.crowding
+        weights: dict[str, float] = defaultdict(float)
+        for at, share in zip(nearest, shares / shares.sum(), strict=True):
+            weights[self.pairs[at][1]] += float(share)
+        return dict(sorted(weights.items(), key=lambda item: -item[1]))
 
     def save(self, directory: Path) -> None:
         (directory / FILE).write_bytes(msgspec.json.encode(self.pairs))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hilum.tasks.impression.draft import Outline
 from hilum.tasks.impression.learned.words import lists
+from hilum.tasks.impression.ranking import Rank
 from hilum.tasks.impression.usual import exam_of, is_chest_study, usual_statement
 from hilum.terminology.words import STEMS, word_set
 from hilum.text.document import Document
@@ -33,21 +34,24 @@ class Stock:
         self._pattern = re.compile(
             rf"(?<!\S)(?P<rest>{STEMS['otherwise']} (?:, )?)?(?:(?:there is )?(?:no|without|negative for) {name}?"
             rf"(?:evidence (?:of|for) )?(?:an |visible )?{name}?"
-            rf"(?:acute |active |acute or active )(?:{name}(?:or |, )*)*(?:{_NOUNS}) "
+            rf"(?:acute |active |acute or active |active or acute )(?:{name}(?:or |, )*)*(?:{_NOUNS}) "
             rf"(?:(?:is )?(?:identified|seen|demonstrated) )?(?:(?:in|of) the {name})?"
             rf"|(?P<normal>(?:normal|negative|unremarkable) {name}+(?:of the {name})?$))"
         )
         self._can_close = not outline.listed or (is_chest and outline.calls_something_normal())
         self._is_calm = not (outline.listed and outline.may_be_acute())
+        self._has_grave = outline.best <= Rank.GRAVE
         self._is_normal = not outline.listed and not any(line.claims for line in outline.lines)
 
     def find(self, sentence: Parse) -> Statement | None:
         """A sentence's stock statement, if it has one.
 
-        "No acute ..." needs nothing to be acute, or "otherwise". "Normal" needs there to be no finding at all.
+        "No acute ..." needs "otherwise", or nothing to be acute; beside a tumour or an injury it must also name the
+        organs that it speaks of. "Normal" needs there to be no finding at all.
         """
         text = " ".join(sentence.words) + " "
         if not (found := self._pattern.search(text)):
             return None
-        holds = self._is_normal if found["normal"] else self._can_close and (self._is_calm or bool(found["rest"]))
+        is_calm = self._is_calm and not (self._has_grave and lists().stock["chest"].isdisjoint(found[0].split()))
+        holds = self._is_normal if found["normal"] else self._can_close and (is_calm or bool(found["rest"]))
         return Statement(range(text.count(" ", 0, found.start()), text.count(" ", 0, found.end())), holds)

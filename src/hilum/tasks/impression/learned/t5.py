@@ -1,6 +1,5 @@
 """A fine-tuned T5 that writes the impression from the findings and, if asked, the indication."""
 
-import math
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -64,18 +63,14 @@ class T5Drafter(Drafter[Pair]):
         return loss
 
     def propose(self, reports: Sequence[Grounds]) -> list[list[str]]:
-        return [list(found) for found in self.write([self.source(grounds.document) for grounds in reports])]
+        return self.write([self.source(grounds.document) for grounds in reports])
 
-    def write(self, sources: Sequence[str]) -> list[dict[str, float]]:
-        """Each source's drafts, the best first, with their probabilities. Findings that recur are decoded once."""
+    def write(self, sources: Sequence[str]) -> list[list[str]]:
+        """Each source's drafts, the best first. Findings that recur are decoded once."""
         distinct = list(dict.fromkeys(sources))
-        beams = self.t5.search([self.encode(source) for source in distinct], self.options.beams, MAX_PIECES)
-        drafts: dict[str, dict[str, float]] = {source: {} for source in distinct}
-        for source, beam in zip(distinct, beams, strict=True):
-            for found in beam:
-                text = unspell(self.t5.tokenizer.decode(found.tokens), source)
-                drafts[source].setdefault(text, math.exp(found.log_probability))
-        return [drafts[source] for source in sources]
+        found = self.t5.search([self.encode(source) for source in distinct], self.options.beams, MAX_PIECES)
+        beams = dict(zip(distinct, found, strict=True))
+        return [[unspell(self.t5.tokenizer.decode(h.tokens), source) for h in beams[source]] for source in sources]
 
 
 def spell(text: str) -> str:

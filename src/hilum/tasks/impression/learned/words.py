@@ -24,11 +24,8 @@ _QUANTITY = re.compile(
 
 
 class _File(Struct, forbid_unknown_fields=True):
-    glue: str
     synonyms: str
-    degrees: str
-    dispensable: str
-    exceptions: str
+    words: dict[str, str]
     compounds: dict[str, str]
     stock: dict[str, str]
 
@@ -36,12 +33,14 @@ class _File(Struct, forbid_unknown_fields=True):
 class Lists(NamedTuple):
     """The words of grounding.toml, which explains each list."""
 
-    glue: Words
     synonyms: dict[str, list[str]]
+    stock: dict[str, Words]
+    glue: Words
     degrees: Words
+    graver: Words
+    positions: Words
     dispensable: Words
     exceptions: Words
-    stock: dict[str, Words]
 
 
 @cache
@@ -49,9 +48,8 @@ def lists() -> Lists:
     file = load(DATA / "grounding.toml", _File)
     synonyms = {word: group[:1] for group in map(stems, file.synonyms.splitlines()) for word in group}
     synonyms |= {word: stems(parts) for word, parts in file.compounds.items()}
-    stock = {name: word_set(words) for name, words in file.stock.items()}
-    degrees, dispensable, exceptions = map(word_set, (file.degrees, file.dispensable, file.exceptions))
-    return Lists(word_set(file.glue), synonyms, degrees, dispensable, exceptions, stock)
+    stock, words = ({name: word_set(text) for name, text in table.items()} for table in (file.stock, file.words))
+    return Lists(synonyms, stock, **words)
 
 
 def meanings(word: str) -> list[str]:
