@@ -41,6 +41,8 @@ def test_a_faithful_draft_passes(findings, draft):
         (NORMAL, "No acute disease. Dr Quill was called."),
         (NORMAL, "No acute disease since 3/4/2019."),
         (NORMAL, "No acute disease. Recommend CT."),
+        (NORMAL, "No acute disease. Electronically signed by Dr Quill."),
+        (NORMAL, "No acute disease. COMPARISON: CT of last May."),
         (NORMAL, "Stable appearance of the chest."),
         (NORMAL, "Negative chest x-XXXX."),
         (NORMAL, "No evidence of tuberculosis."),

@@ -76,6 +76,8 @@ class Grounds:
     def judge(self, text: str) -> Verdict:
         """Of a whole draft, or of any part of one."""
         passage = read_draft(text, self.document.vocabulary)
+        if _letters(text) != sum(_letters(sentence.parse.text) for sentence in passage.sentences):
+            return Verdict(False)  # Part of it reads as another section, such as a signature, and would go unchecked.
         sources: set[int] = set()
         words: set[str] = set()
         has_stock = False
@@ -118,6 +120,10 @@ class Grounds:
                 if 2 * len(needed & words) <= len(needed):
                     yield line.sentence.start
             yield from (c.span.start for c in line.claims if c.weight != "minor" and not _is_kept(c, draft, words))
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _source(line: Line, vocabulary: Vocabulary) -> _Source:
