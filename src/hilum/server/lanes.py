@@ -72,7 +72,15 @@ class Lane:
         """How many characters the next turn of each recent work takes on, going by its last one's speed."""
         self._jobs: deque[_Job] = deque()
         self._arrived = threading.Condition()
+        self._is_closed = False
+        self._working = threading.Lock()
         threading.Thread(target=self._run, daemon=True).start()
+
+    def close(self) -> None:
+        """Let the present turn end, and begin no other. A process that exits in the middle of a model's turn aborts."""
+        self._is_closed = True
+        with self._working:
+            pass
 
     def submit(self, work: Work, reports: Sequence[Report]) -> Future[list[Any]]:
         """`reports` is not empty."""
@@ -86,7 +94,10 @@ class Lane:
         while True:
             jobs, reports, characters = self._take()
             started = time.perf_counter()
-            _do(jobs, reports)
+            with self._working:
+                if self._is_closed:
+                    return
+                _do(jobs, reports)
             affordable = characters * self._turn_seconds / max(time.perf_counter() - started, 1e-6)
             self._budgets[jobs[0].work] = min(affordable, 2 * max(self._budgets.pop(jobs[0].work, 0), characters))
             if len(self._budgets) > _KINDS_OF_WORK:
@@ -136,6 +147,10 @@ class SharedPipeline(Pipeline):
     def submit(self, work: Work, reports: Sequence[Report]) -> Future[list[Any]]:
         is_long = any(len(report.text) > LONG_REPORT and not report.image for report in reports)
         return (self._long if is_long else self._short).submit(work, reports)
+
+    def close(self) -> None:
+        self._short.close()
+        self._long.close()
 
     def narrowed(self, tasks: Sequence[str] | None = None) -> Pipeline:
         """`direct`, with only those of its tasks. By default, with those that need no image, if it has any."""

@@ -139,6 +139,7 @@ class Workspace:
     def close(self) -> None:
         self.intake.stop()
         self.corpus.database.close()
+        self.pipeline.close()
 
     def _on_disk(self) -> Corpus:
         with self.corpus.database.lock:
