@@ -81,6 +81,9 @@ Small {mediastinal nodes|Mediastinal} are not enlarged by size criteria.
 {Pelvic nodes|Pelvic|absent} are unremarkable.
 No metastasis in the {pelvic|Pelvic|absent} and {para-aortic nodes|Para-aortic|absent}.
 No change in the {retroperitoneal adenopathy|Retroperitoneal}.
+No significant change in the {mesenteric adenopathy|Mesenteric}.
+History of lymphoma without {inguinal adenopathy|Inguinal|absent}.
+Pelvic adenopathy cannot be assessed.
 Enlarged nodes in the {mediastinum|Mediastinal} but not in the {hila|Non-abdominal|absent}.
 Nodes {along the aorta|Para-aortic} and the {IVC|Paracaval}.
 {Common|Common iliac} and {external iliac adenopathy|External iliac}.

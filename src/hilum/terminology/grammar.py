@@ -42,6 +42,10 @@ class Grammar(Struct, frozen=True):
     numerals: Words
     series: Words
     pronouns: Words
+    things: Words
+    not_things: Words
+    telling: Words
+    measuring: Words
     stops: Words
     edges: Words
     characteristics: Lexicon[bool]
@@ -88,6 +92,7 @@ def grammar() -> Grammar:
     words = {name: word_set(text) for name, text in file.words.items()}
     words["verbs"] |= words["having"]
     words["directions"] |= words["ordinals"]
+    words["measuring"] |= words["things"]
     stops = words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"]
     usual: dict[str, list[Place]] = {}
     for entry in file.usual:

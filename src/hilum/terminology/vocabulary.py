@@ -26,6 +26,7 @@ class Cue(Struct, frozen=True, forbid_unknown_fields=True):
     phrases: Phrases
     direction: Direction = "forward"
     links: bool = False
+    narrow: bool = False
 
 
 class Cues(Struct, frozen=True, eq=False):
@@ -38,6 +39,8 @@ class Cues(Struct, frozen=True, eq=False):
     answers: frozenset[str]
     partial: frozenset[str]
     other_images: frozenset[str]
+    qualities: frozenset[str]
+    wholes: frozenset[str]
 
 
 class Pair(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,6 +60,7 @@ class LabelClass(Struct, frozen=True, forbid_unknown_fields=True):
     ambiguous: Phrases = ""
     anywhere: Phrases = ""
     signs: Phrases = ""
+    placed: Phrases = ""
     outside: Phrases = ""
     rivals: Phrases = ""
     denied_by: Phrases = ""
@@ -84,6 +88,8 @@ class _Words(Struct, forbid_unknown_fields=True):
     answers: str = ""
     partial: str = ""
     other_images: str = ""
+    qualities: str = ""
+    wholes: str = ""
     glue: str = ""
     normal: str = ""
     projections: str = ""

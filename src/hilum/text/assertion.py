@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from hilum.records import Assertion
 from hilum.terminology.vocabulary import Cue, Cues
+from hilum.text.clauses import Clauses
 from hilum.text.parse import Parse
-from hilum.text.scope import Clauses
+from hilum.text.scope import scope
 
 Status = Literal["present", "absent", "resolved", "possible", "history", "hypothetical"]
 
@@ -24,6 +25,8 @@ class Verdict(Struct, frozen=True, gc=False):
     assertion: Assertion | None
     """None for history and hypotheticals, which are not observations."""
     cue: tuple[int, int] | None = None
+    never_had: bool = False
+    """Whether it is a history that is denied: "no history of cancer", "previously there was no effusion"."""
 
 
 PRESENT = Verdict("present", "present")
@@ -63,7 +66,10 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
             cue, first = _NOT_EXCLUDED, parse.words.index("cannot")  # "cannot, on one view, be excluded"
         verdict = Verdict(cue.effect, _ASSERTIONS[cue.effect], (first, stop))  # type: ignore[arg-type]
         governing = painted[first]
-        if governing.assertion is None and cue.direction != "backward" and not clauses.opens_item(first):
+        if governing.cue and {governing.status, cue.effect} == {"history", "absent"}:
+            if first - governing.cue[1] <= (cue.effect == "history") and not cue.narrow:
+                verdict = Verdict("history", None, (governing.cue[0], stop), never_had=True)
+        elif governing.assertion is None and cue.direction != "backward" and not clauses.opens_item(first):
             continue  # "if there is no effusion", "to exclude possible pneumonia"
         after_aside = parse.words[first - 1] == "," and governing.cue and parse.words[governing.cue[0]] == "without"
         if (
@@ -77,7 +83,7 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
             verdict = PRESENT  # "no sign of resolution of"
         elif cue.effect == "possible" and governing.assertion == "absent" and not clauses.opens_item(first):
             continue  # "no apparent effusion", "no mass and/or nodule"
-        for index in clauses.scope(first, stop, cue):
+        for index in scope(clauses, first, stop, cue):
             if index >= stop or painted[index].assertion is not None:
                 painted[index] = verdict
     return painted

@@ -1,9 +1,11 @@
 """What was examined, and how: from the title and technique if they say, else from the anatomy described."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from hilum.terminology.anatomy import Place, Region, places
+from hilum.terminology.conditions import conditions
 from hilum.terminology.lexicon import Lexicon, Match
 from hilum.terminology.words import stems
 from hilum.text.parse import Parse
@@ -21,6 +23,18 @@ _MODALITIES = Lexicon(
 )
 _TITLE_REGIONS: Lexicon[Region] = Lexicon(
     [("cxr, ctpa, hrct, ldct", "chest"), ("kub, mrcp", "abdomen"), ("whole body, to (|mid )thigh, cap", "chest")]
+)
+_OPERATED_REGIONS: Lexicon[Region] = Lexicon(
+    [
+        ("craniotomy, craniectomy, cranioplasty", "head"),
+        ("*thyroidectomy, laryngectomy, parotidectomy, glossectomy, tonsillectomy", "neck"),
+        ("*sternotomy, thoracotomy, lobectomy, pneumonectomy, cabg", "chest"),
+        ("*nephrectomy, *colectomy, *hepatectomy, gastrectomy, pancreatectomy, splenectomy, adrenalectomy", "abdomen"),
+        ("appendectomy, appendicectomy, sigmoidectomy, *duodenectomy, whipple, laparotomy", "abdomen"),
+        ("*prostatectomy, cystectomy, hysterectomy, *oophorectomy, orchiectomy, proctectomy", "pelvis"),
+        ("laminectomy, *discectomy", "spine"),
+        ("meniscectomy, arthroscopy", "limb"),
+    ]
 )
 _VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
 _CHEST_WORDS = frozenset(("pneumothorax", "cardiomegaly", "cardiopulmonary", "cardiomediastinal"))
@@ -65,6 +79,7 @@ class Exam:
         for sentence in self._observed:
             for region in sentence_regions(sentence.parse):
                 votes[region] = votes.get(region, 0) + 1
+        votes = votes or Counter(region for sentence in self._observed for region in _implied_regions(sentence.parse))
         ranked = sorted(votes, key=votes.__getitem__, reverse=True)
         return tuple(region for region in ranked if votes[region] * 3 >= votes[ranked[0]])
 
@@ -91,6 +106,12 @@ def sentence_regions(parse: Parse) -> list[Region]:
             if (region := senses[0].region) != "any" and (len(senses) == 1 or parse.words[first] == "pulmonary")
         ]
     return regions
+
+
+def _implied_regions(parse: Parse) -> list[Region]:
+    """The regions that the sentence's operations and conditions imply: "nephrectomy", "cirrhosis"."""
+    regions = [condition.region for _, _, condition in parse.find(conditions()) if condition]
+    return [region for region in regions if region != "any"] + [match[2] for match in parse.find(_OPERATED_REGIONS)]
 
 
 _OTHER_STUDIES = frozenset(

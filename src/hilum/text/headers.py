@@ -42,10 +42,12 @@ _FOOTER = re.compile(
     (?:this|the)\ (?:report|document|study|exam\w*)\ (?:was|has\ been|is)
         \ (?:electronically|produced|generated|dictated|created|transcribed|signed|verified)
     | (?:report\ )?(?:electronically|digitally|e-)\s?(?:signed|verified|authenticated|approved|reviewed)
-    | (?:report\ )?(?:signed|dictated|reported|read|interpreted|verified|approved|authori[sz]ed|transcribed|finali[sz]ed)
+    | (?:report\ )?
+        (?:signed|dictated|reported|read|interpreted|verified|approved|authori[sz]ed|transcribed|finali[sz]ed)
         (?:\ and\ \w+)?\ by\b
     | i,?\ (?:have\ |the\ attending\b.{0,40})?personally | by\ my\ electronic\ signature
-    | (?:this|the)\ (?:report|document|message)\ (?:is|may\ contain)\ (?:confidential|intended) | workstation | transcribed\b
+    | (?:this|the)\ (?:report|document|message)\ (?:is|may\ contain)\ (?:confidential|intended)
+    | workstation | transcribed\b
     | page\ \d+\ of\ \d+ | end\ of\ report | thank\ you\ for | yours\ (?:sincerely|faithfully) | kind\ regards
     )""",
     re.VERBOSE | re.IGNORECASE,

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from hilum.terminology.files import DATA, load
 from hilum.terminology.lexicon import expand
-from hilum.terminology.words import fold, stems, word_set
+from hilum.terminology.words import stems, word_set
 from hilum.text.citations import find_citations
 from hilum.text.parse import Parse
 
@@ -72,6 +72,7 @@ _SUV = re.compile(
     r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)((?:(?:, \d+\.\d+)*,? and \d+\.\d+)?)(?![\d.,]*\s?(?:[cm]m|x))"
 )
 _JOINS = frozenset([",", "and", ";"])
+_NOW = frozenset(["now", "today", "currently"])
 _REACH = 10
 """How many words from a measurement its cue may stand."""
 
@@ -130,7 +131,7 @@ def with_priors(sizes: Sequence[Measurement]) -> list[tuple[Measurement, Measure
 
 def find_uptakes(parse: Parse) -> list[Uptake]:
     """The sentence's SUVmax values, in order. A bare "SUV" is taken for the maximum."""
-    text = fold(parse.text)
+    text = parse.folded
     if "suv" not in text and "uptake value" not in text:
         return []
     cues, found = _cues(), []
@@ -146,7 +147,7 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
 
 
 def _measurements(parse: Parse) -> Sequence[Measurement]:
-    text = fold(parse.text)
+    text = parse.folded
     has_mark = "[[" in text or "bookmark" in text
     if not (has_mark or (("mm" in text or "cm" in text or "imet" in text) and _ANY_UNIT.search(text))):
         return ()
@@ -265,6 +266,8 @@ def _is_prior(before: list[str], after: list[str], rest: list[str], follows_one:
     if cues.before("past_before", before):
         if follows_one and (len(before) <= 3 or not cues.earlier.isdisjoint(before + rest)):
             return True
+        if precedes_one and not _NOW.isdisjoint(rest) and "," not in after[:-3]:
+            return True  # "measured 12 mm in May and is 15 mm today"
         if precedes_one and after == ["to"]:
             return "ranging" not in before and "range" not in before
     # In "8 mm (previously 5 mm)" the cue belongs to the next measurement.

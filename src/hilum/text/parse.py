@@ -13,16 +13,17 @@ _LONGEST_SHARED = 160
 
 
 class Parse:
-    """`tokens` are the lower-cased words and marks, and `words` their stems.
+    """`folded` is the text in lower case, `tokens` its words and marks, and `words` their stems.
 
     `memo` holds whatever a task derives from the sentence alone, under a key of the task's choice.
     """
 
-    __slots__ = ("_offsets", "memo", "text", "tokens", "words")
+    __slots__ = ("_offsets", "folded", "memo", "text", "tokens", "words")
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens: list[str] = TOKEN.findall(fold(text))
+        self.folded = fold(text)
+        self.tokens: list[str] = TOKEN.findall(self.folded)
         self.words = list(map(STEMS.__getitem__, self.tokens))
         self.memo: dict[Any, Any] = {}
         self._offsets: list[int] | None = None
@@ -32,7 +33,7 @@ class Parse:
         """Where each token starts in `text`."""
         if self._offsets is None:
             offsets = []
-            find, position = fold(self.text).find, 0
+            find, position = self.folded.find, 0
             for token in self.tokens:
                 position = find(token, position)
                 offsets.append(position)

@@ -41,7 +41,8 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
             if not is_list or not clause_ends.isdisjoint(between):
                 continue
         if cue_first < first:
-            if clause_ends.isdisjoint(between):
+            closes_clause = between[:2] == [",", "and"] or between[:2] in (["and", "the"], ["and", "a"], [",", "the"])
+            if clause_ends.isdisjoint(between) and not (closes_clause and any(b <= cue_first for _, b in rivals)):
                 ranked.append((len(between) + 5 * len(_BREAKS.intersection(between)), trend))
         elif not any(a >= cue_stop and _BREAKS.isdisjoint(words[cue_stop:a]) for a, _ in rivals):
             ranked.append((len(between) + 4, trend))
@@ -75,6 +76,8 @@ def _cues(parse: Parse) -> list[Match[Trend]]:
             continue
         lead = words[max(first - _DENIAL_REACH, floor) : first]
         denial = max((index for index, word in enumerate(lead) if word in denials), default=None)
+        if words[0] in ("none", "neither") and _BREAKS.isdisjoint(words[:first]):
+            lead, denial = words[:first], 0  # "none of the nodules has grown"
         if denial is None or trend == "no-change" or not _BREAKS.isdisjoint(lead[denial:]):
             cues.append((first, stop, trend))
             floor = stop

@@ -32,6 +32,7 @@ class Links(Struct, gc=False):
     subject: Sequence[Site] = ()
     tie: Tie = "apart"
     sites: Sequence[Site] = ()
+    is_denied: bool = False
 
 
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:

@@ -53,7 +53,9 @@ class Modifiers:
         cues, trigger = self._parse.find(modifiers().trends), link.trigger
         if not cues or any(trend and first < trigger.stop and trigger.first < stop for first, stop, trend in cues):
             return None
-        return find_trend(self._parse, trigger.first, trigger.stop, self._neighbours(link))
+        denied = {other.trigger.first for other in self._links if other.is_denied and other.tie != "apart"}
+        rivals = [mention for mention in self._neighbours(link) if mention[0] not in denied]
+        return find_trend(self._parse, trigger.first, trigger.stop, rivals)
 
     def side_of(self, link: Links) -> Side | None:
         """The side of its noun phrase and places, else one that stands near it: "effusion on the left"."""

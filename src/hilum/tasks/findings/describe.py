@@ -52,9 +52,11 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     parse = sentence.parse
     sites = find_sites(parse, triggers)
     links = link_triggers(parse, triggers, sites)
+    verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
+    for link, verdict in zip(links, verdicts, strict=True):
+        link.is_denied = verdict.status == "absent"
     if sites:
         give_sites(parse.words, links)
-    verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
     sizes = assign_sizes(parse, links, sites) if find_measurements(parse) else {}
     uptakes = assign_uptakes(parse, links)
     modifiers = attributes.Modifiers(parse, links, sites)
@@ -101,7 +103,8 @@ def to_finding(
         for span, site in reading.sites:
             category = category_in_report(site, document, sentence)
             anatomy.append(Anatomy(at + span.start, at + span.end, category.parent, category.child, span.text))
-    assertion: Assertion = verdict.assertion or ("present" if verdict.status == "history" else "possible")
+    past: Assertion = "absent" if verdict.never_had else "present"
+    assertion = verdict.assertion or (past if verdict.status == "history" else "possible")
     trend = reading.trend
     if verdict.status == "resolved":
         assertion, trend = ("present", None) if kind == "Indication" else ("absent", "disappear")

@@ -90,7 +90,8 @@ def _from_later(words: Sequence[str], link: Links, later: Links) -> Sequence[Sit
     if not trailing and {"with", "without"}.isdisjoint(words[link.trigger.stop : link.trigger.stop + 2]):
         return [site for site in later.sites if not site.is_vague]
     # "In the liver" says where both are; "of the liver" says only what the second affects.
-    return [site for site in trailing if {"of", "on"}.isdisjoint(words[max(site.first - 2, 0) : site.first])]
+    shared = [site for site in trailing if {"of", "on"}.isdisjoint(words[max(site.first - 2, 0) : site.first])]
+    return () if later.is_denied and shared != trailing else shared
 
 
 def _from_last(words: Sequence[str], link: Links, last: Links) -> Sequence[Site]:

@@ -16,6 +16,8 @@ Senses = tuple[Place, ...]
 
 ANY_LEVEL = "Spine Unspecified"
 
+_OPPOSITE = {"left": "right", "right": "left"}
+
 _Name = tuple[int, int, Senses]
 
 
@@ -67,7 +69,9 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
         sites.append(site)
     if "the" in words and not rules.sides.isdisjoint(words):
         taken.update(at for site in sites for at in range(site.first, site.stop))
-        sites = sorted([*sites, *_unlisted(words, taken)], key=lambda site: site.first)
+        sites = sorted(
+            [*sites, *_unlisted(words, taken), *_other_sides(words, sites, taken)], key=lambda site: site.first
+        )
     return sites
 
 
@@ -80,6 +84,17 @@ def _unlisted(words: Sequence[str], taken: set[int]) -> Iterator[Site]:
             names = [word for word in words[first + 1 : stop] if word not in rules.directions | rules.parts]
             if names and stop - first <= 4 and "xxxx" not in names and taken.isdisjoint(range(first, stop)):
                 yield Site(first, stop, rules.unlisted, is_adjective=False, is_vague=True)
+
+
+def _other_sides(words: Sequence[str], sites: Sequence[Site], taken: set[int]) -> Iterator[Site]:
+    """The second of a pair, named by its side alone: "the right kidney is normal and the LEFT has a cyst"."""
+    rules = grammar()
+    for at in range(3, len(words)):
+        if words[at] in _OPPOSITE and words[at - 1] == "the" and at not in taken:
+            is_subject = any(word in rules.verbs or word in rules.copulas for word in words[at + 1 : at + 2])
+            if is_subject and words[at - 2] not in rules.locatives:
+                pair = [site for site in sites if site.stop < at and words[site.first] == _OPPOSITE[words[at]]]
+                yield from (Site(at, at + 1, site.senses, False, False) for site in pair[-1:])
 
 
 def narrow(senses: Senses, others: Sequence[Place]) -> Senses:

@@ -110,6 +110,8 @@ def _owner(at: int, links: Sequence[Links]) -> int:
     earlier = [index for index, link in enumerate(links) if link.start <= at]
     if not earlier or at < links[earlier[-1]].trigger.first:
         return earlier[-1] if earlier else 0
+    while len(earlier) > 1 and links[earlier[-1]].is_denied and links[earlier[-1]].tie != "apart":
+        earlier.pop()  # "a mass without calcification, measuring 4 cm"
     main = [index for index in earlier if links[index].trigger.condition.concept not in grammar().features]
     owner = (main or earlier)[-1]
     while owner and links[owner].tie in ("inside", "follows") and _renames(links[owner], links[owner - 1]):

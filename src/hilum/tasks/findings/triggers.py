@@ -1,10 +1,12 @@
 """Which of a sentence's condition words name a finding of their own."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hilum.tasks.findings.unnamed import UNNAMED, find_unnamed
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition, conditions
 from hilum.terminology.grammar import grammar
@@ -17,6 +19,7 @@ ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory",
 _ENLARGED_MM = 10
 """A node that is only measured is a finding from this size up."""
 _WEAK = ("generic", "neutral", "vague")
+_PHYSIOLOGIC = frozenset(("physiologic", "physiological", "physiologically"))
 _ADJECTIVES = ("adjective", "descriptor", "state")
 
 
@@ -57,7 +60,13 @@ def _is_in_place(parse: Parse, first: int, stop: int) -> bool:
 
 def find_triggers(parse: Parse) -> list[Trigger]:
     """The words that name a finding or a symptom, in order."""
-    terms = find_terms(parse)
+    terms, rules = find_terms(parse), grammar()
+    if not rules.measuring.isdisjoint(parse.words):
+        named = [(term.first, term.stop) for term in terms if not term.is_adjective]
+        unnamed = [Trigger(first, stop, UNNAMED) for first, stop in find_unnamed(parse, named)]
+        if unnamed:
+            terms += [new for new in unnamed if not any(t.first < new.stop and new.first < t.stop for t in terms)]
+            terms.sort(key=lambda term: term.first)
     if not terms:
         return terms
     terms = _with_diseased_nodes(parse, terms)
@@ -107,7 +116,8 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
         spent.update(said)
         if signs:
             is_predicate = any(word in rules.copulas or word in ("not", "none") for word in words[node.stop : signs[0]])
-            kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if is_predicate else node)
+            is_claim = is_predicate or words[signs[0] : signs[0] + 2] == ["enlargement", "of"]
+            kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if is_claim else node)
         elif not said and any(low <= size.first < high and _is_large(size) for size in find_measurements(parse)):
             kept.append(node)
     kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
@@ -163,9 +173,9 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         cues = parse.find(modifiers().trends)
         if any(trend and first <= term.first and term.stop <= stop for first, stop, trend in cues):
             return False  # "interval enlargement of the cyst"
-    if "physiologic" in words or "physiological" in words:
+    if not _PHYSIOLOGIC.isdisjoint(words):
         leading = words[phrase_start(words, term.first) : term.first]
-        if ("physiologic" in leading or "physiological" in leading) and "non" not in leading:
+        if not _PHYSIOLOGIC.isdisjoint(leading) and "non" not in leading:
             return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
@@ -184,6 +194,10 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
         start = phrase_start(words, start - 2)  # "normal size and enhancement"
     following = words[term.stop : term.stop + 4]
     said = [*words[start : term.first], *(following if following and following[0] in rules.copulas else ())]
+    if following and following[0] in rules.locatives:  # "uptake in the bowel and ureters is physiologic"
+        rest = list(takewhile(lambda word: word not in (",", ";", "which", "that", "with"), words[term.stop :]))
+        verb = next((at for at, word in enumerate(rest) if word in rules.copulas), len(rest))
+        said += [word for word in rest[verb + 1 : verb + 2] if word in _PHYSIOLOGIC]
     return not rules.normal.isdisjoint(said) and "non" not in said
 
 
@@ -195,7 +209,8 @@ def _describes_next(words: Sequence[str], terms: list[Trigger], index: int) -> b
         return False
     start = phrase_start(words, term.first)
     attributive = start == 0 or not (words[start - 1] in rules.copulas or words[start - 1] == "not")
-    for at in range(term.stop, noun.first):
+    is_bracketed = words[term.stop] == "(" and ")" in words[term.stop : noun.first]  # "an avid (SUV 8) nodule"
+    for at in range(words.index(")", term.stop) + 1 if is_bracketed else term.stop, noun.first):
         if words[at] in rules.articles:
             return False
         if words[at] in rules.stops:

@@ -10,8 +10,12 @@ from hilum.tasks.labels.terms import LabelTerms, Term
 from hilum.text.assertion import Verdict, assess
 from hilum.text.parse import Parse
 
-_PLACED = ("ambiguous", "anywhere", "signs")
+_PLACED = ("ambiguous", "anywhere", "signs", "placed")
 _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
+
+_NOT_WHOLLY = frozenset(("non", "not", "noncalcified", "partially", "partly", "or", "versus", "vs"))
+_EXPLAINS = frozenset(("due", "secondary", "related", "attributable", "correspond", "corresponding", "thought", "felt"))
+_OTHER_THINGS = frozenset(("node", "aorta", "aortic", "plaque"))
 
 
 class Mention(NamedTuple):
@@ -58,10 +62,12 @@ def _mentions(
     names_chest_finding = any(term.role == "phrases" and term.label not in terms.harmless for *_, term in candidates)
     for asked, span, term in candidates:
         assertion, cue = verdicts[asked].assertion, verdicts[asked].cue
-        if (at := _cancelling_word(parse.words, span, terms.unless[term.label])) is not None:
+        if (at := _cancelling_word(parse.words, span, terms.unless[term.label], terms.projections)) is not None:
             [cancel] = assess(parse, [(at, at + 1)], terms.cues)
-            in_doubt = assertion == "present" and cancel.assertion == "possible"  # "a nodule, likely a granuloma"
-            assertion, cue = ("possible", cancel.cue) if in_doubt else (None, None)
+            if assertion != "present" or cancel.assertion == "present":
+                continue
+            if cancel.assertion == "possible":  # "a nodule, likely a granuloma"
+                assertion, cue = "possible", cancel.cue
         if assertion is None:
             continue
         if term.role in ("normal", "denied_by"):
@@ -98,7 +104,9 @@ def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Ca
     return [c for c in kept if c.term.label not in named or (c.asked[0] >= heading_end and c.term.role != "signs")]
 
 
-def _cancelling_word(words: list[str], span: tuple[int, int], unless: set[str]) -> int | None:
+def _cancelling_word(
+    words: list[str], span: tuple[int, int], unless: set[str], projections: frozenset[str]
+) -> int | None:
     """Where a word like "calcified" describes the mention, from before it or after."""
     if unless.isdisjoint(words):
         return None
@@ -107,9 +115,17 @@ def _cancelling_word(words: list[str], span: tuple[int, int], unless: set[str]) 
         for index in indices:
             if words[index] in _CLAUSE_ENDS and words[index - 1] not in ("consistent", "compatible", "keeping"):
                 break
-            if step < 0 and words[index] in (",", "or", "granuloma"):
+            if step < 0 and words[index] in (",", "or", "granuloma", "the"):
                 break
             if words[index] in unless:
-                qualifiers = words[max(index - 3, 0) : index]
-                return index if {"non", "not", "partially", "partly", "or", "versus"}.isdisjoint(qualifiers) else None
+                qualifiers, following = set(words[max(index - 3, 0) : index]), words[index + 1 : index + 5]
+                is_beside = step > 0 and _is_landmark(words, index, projections)
+                is_listed = step > 0 and words[index - 1] == "," and not _OTHER_THINGS.isdisjoint(following)
+                return None if is_beside or is_listed or qualifiers & _NOT_WHOLLY else index
     return None
+
+
+def _is_landmark(words: list[str], at: int, projections: frozenset[str]) -> bool:
+    """Whether the word is in a phrase that only places the mention: "lateral to the known CALCIFIED granuloma"."""
+    article = next((index for index in range(at - 1, max(at - 4, 1), -1) if words[index] in ("the", "a")), at)
+    return words[article - 1] in projections and words[article - 2] not in _EXPLAINS

@@ -1,6 +1,7 @@
 """Whether a word like "mass" or "edema" is said of the lungs and pleura, or of something else."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import Literal
 
 from hilum.tasks.labels.terms import LabelTerms, Term
@@ -14,7 +15,8 @@ Where = Literal["chest", "elsewhere", "unknown"]
 _Found = list[Match[tuple[Place, ...]]]
 
 _INSIDE = frozenset(("in", "of", "within", "involving", "throughout", "from", "at"))
-_BREAKS = frozenset((",", ";", "and", "or", "with", "but", "no"))
+_BREAKS = frozenset((",", ";", "and", "or", "with", "but", "no", "versus", "vs"))
+_LEADS_ON = frozenset(("by", "for", "around", "across", "after", "following", "post", "fixation"))
 _BESIDE_THE_HEART = frozenset(
     ("hilum", "hilar", "perihilar", "suprahilar", "infrahilar", "retrocardiac", "paracardiac")
 )
@@ -26,14 +28,19 @@ _LOOK_BACK = 3
 def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTerms) -> Where:
     """By the places that qualify the mention or, failing those, by the others in its sentence."""
     words, (first, stop) = sentence.words, span
-    found = [match for match in named_places(sentence) if match[1] <= first or match[0] >= stop]
+    found = [m for m in named_places(sentence) if (m[1] <= first or m[0] >= stop) and words[m[1] - 1] != "nipple"]
     outside = terms.outside[term.label]
     own = (
         _modifiers(words, found, first)
         or _complement(words, found, stop, terms)
         or _subject(words, found, first, terms.projections)
     )
+    if term.role == "placed":
+        in_lung = any(senses[0].category.parent == "Respiratory" and len(senses) == 1 for _, _, senses in own)
+        return "chest" if in_lung else "elsewhere"
     if term.role == "anywhere":
+        if _is_said_of(words, span, terms.rivals[term.label], bool(own), terms.projections):
+            return "elsewhere"
         return "elsewhere" if own and all(_is_in(senses[0], outside) for _, _, senses in own) else "chest"
     if (
         not own
@@ -48,6 +55,25 @@ def where_is(sentence: Parse, span: tuple[int, int], term: Term, terms: LabelTer
         if verdicts <= {"unknown"} and any(_is_in(senses[0], outside) for _, _, senses in in_view):
             return "unknown" if _BREAKS.intersection(words) else "elsewhere"
     return "chest" if "chest" in verdicts else "elsewhere" if "elsewhere" in verdicts else "unknown"
+
+
+def _is_said_of(
+    words: list[str], span: tuple[int, int], things: set[str], is_placed: bool, projections: frozenset[str]
+) -> bool:
+    """Whether the mention is said of one of `things`: "fracture of the pacing LEAD", "the top WIRE is fractured"."""
+    if things.isdisjoint(words):
+        return False
+    (first, stop), ends = span, _BREAKS | _INSIDE | _LEADS_ON | projections
+    is_participle = words[first].endswith("ed")
+    has_object = stop < len(words) and words[stop] in ("of", "in", "through")
+    following = list(takewhile(lambda word: word not in ends, words[stop + has_object :]))
+    if following and (is_participle or has_object):
+        return not things.isdisjoint(following)
+    if is_participle:
+        return not is_placed and not things.isdisjoint(words[:first])
+    ends = (ends | {"the", "a"}) - {"or"}
+    leading = takewhile(lambda word: word not in ends and not word.endswith(("ed", "ing")), reversed(words[:first]))
+    return not is_placed and not things.isdisjoint(leading)
 
 
 def _modifiers(words: list[str], found: _Found, first: int) -> _Found:

@@ -70,7 +70,7 @@ def _states_abnormality(parse: Parse, terms: LabelTerms) -> bool:
     key = (_states_abnormality, terms)
     stated: bool | None = parse.memo.get(key)
     if stated is None:
-        reassures = not terms.normal.isdisjoint(parse.words)
+        reassures = bool(terms.normal.intersection(parse.words) - {"without"})
         spans = [
             (first, stop)
             for first, stop, condition in parse.find(conditions())

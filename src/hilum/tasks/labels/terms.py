@@ -7,9 +7,11 @@ from hilum.terminology.lexicon import Lexicon, Phrases, expand
 from hilum.terminology.vocabulary import Vocabulary
 from hilum.terminology.words import stems
 
-Role = Literal["phrases", "ambiguous", "anywhere", "signs", "denied_by", "site", "abnormal", "normal", "borderline"]
+Role = Literal[
+    "phrases", "ambiguous", "anywhere", "signs", "placed", "denied_by", "site", "abnormal", "normal", "borderline"
+]
 
-_SINGLE: tuple[Role, ...] = ("phrases", "ambiguous", "anywhere", "signs", "denied_by")
+_SINGLE: tuple[Role, ...] = ("phrases", "ambiguous", "anywhere", "signs", "placed", "denied_by")
 _PAIRED: tuple[Role, ...] = ("site", "abnormal", "normal", "borderline")
 _INSIDE_PHRASES = frozenset(("xxxx",))
 

@@ -50,8 +50,11 @@ def mention_assertion(document: Document, sentence: Sentence, reading: Reading, 
         return "present" if is_size_denied and not classes.disease.isdisjoint(words[noun.stop :]) else verdict.assertion
     if verdict.assertion != "present":
         return verdict.assertion
-    disease = [(at, at + 1) for at in range(first, stop) if words[at] in classes.disease]
-    denied = {document.assess(sentence, [word])[0].assertion for word in disease} == {"absent"}
+    disease = {
+        at: document.assess(sentence, [(at, at + 1)])[0] for at in range(first, stop) if words[at] in classes.disease
+    }
+    # The "significant" of "no significant change" is part of the cue.
+    denied = {of.assertion for at, of in disease.items() if at not in range(*of.cue or (0, 0))} == {"absent"}
     is_normal = not classes.normal.isdisjoint(words[noun.stop : stop + 3 if words[stop : stop + 1] == [":"] else stop])
     return "absent" if denied or is_normal else "present"
 
