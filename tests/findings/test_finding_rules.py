@@ -216,6 +216,7 @@ def measures(finding):
         "The [lesion|15, was 12, increasing] measured 12 mm in 2020 and measures 15 mm today.",
         "The [lesion|19, increasing] increased in size by 4 mm to 19 mm.",
         "None of the [nodules|no-change] has grown.",
+        "A treated [HCC|] with 1.4 cm of [enhancement|14].",
         "A [tear|] with 2 cm of [retraction|].",
         "[Soft tissue|35, was 20, increasing] in the presacral space measures 3.5 cm, previously 2 cm.",
         "A stable [cyst|no-change] and a new [nodule|new].",

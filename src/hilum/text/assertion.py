@@ -72,6 +72,9 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
         elif governing.assertion is None and cue.direction != "backward" and not clauses.opens_item(first):
             continue  # "if there is no effusion", "to exclude possible pneumonia"
         after_aside = parse.words[first - 1] == "," and governing.cue and parse.words[governing.cue[0]] == "without"
+        # In "lack of enhancement concerning for ischemia" it is the lack that is interpreted.
+        if cue.links and governing.cue and parse.words[governing.cue[0]] == "lack" and parse.words[first] != "to":
+            governing = PRESENT
         if (
             cue.links
             and not after_aside

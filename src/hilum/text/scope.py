@@ -1,15 +1,18 @@
 """How far a cue reaches: over lists, up to a terminator or a new statement, or back to its subject."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 
 from hilum.terminology.vocabulary import Cue
+from hilum.terminology.words import word_set
 from hilum.text.clauses import ALTERNATIVES, DEFINITE, FINITE, FRAMES, HOLDERS, JOINTS, STATUSES, VERBS, Clauses
 from hilum.text.subject import item_before, subject_of
 
 _ITEM_ENDS = frozenset((*JOINTS, *ALTERNATIVES, ";", ":", ")", "("))
 _SHOWS = frozenset(("show", "showing", "demonstrate", "demonstrating", "reveal", "revealing"))
 _THE_OTHER = frozenset(product(("new", "left", "right", "other", "second"), ("one", "is", "remain", "persist")))
+_CONDITIONS = frozenset(("if", "should", "unless", "to", "may", "might", "can", "could", "would"))
+_ADVISED = word_set("recommended advised considered planned suggested scheduled should")
 _FIELD_MARKS = frozenset((":", "-", "=", "?"))
 _SIDES = frozenset(("left", "right", "bilateral"))
 _STILL_THERE = frozenset(("unchanged", "stable", "persistent"))
@@ -21,6 +24,10 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
         return range(first, stop)
     if cue.effect == "resolved" and not clauses.cues.partial.isdisjoint(clauses.words[max(first - 2, 0) : first]):
         return ()
+    if cue.narrow and not _ADVISED.isdisjoint(
+        takewhile(lambda word: word not in (",", ";", "with", "and"), clauses.words[stop:])
+    ):
+        return ()  # "resection of the mass is planned"
     if cue.effect == "possible" and _hedges_a_quality(clauses, first, stop):
         return range(first, stop + 1)
     if not _FIELD_MARKS.isdisjoint(clauses.words) and (field := _answered_field(clauses, first, stop, cue)):
@@ -30,7 +37,8 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
     if cue.direction == "both":
         return [*item_before(clauses, first), *_forward(clauses, first, stop, cue)]
     if first == 0 or not (cue.direction == "backward" or clauses.looks_back(first)):
-        return list(_forward(clauses, first, stop, cue))
+        own = [stop - 2] if clauses.words[max(stop - 2, 0) : stop] == ["recurrence", "of"] else []
+        return [*own, *_forward(clauses, first, stop, cue)]
     if cue.effect in ("absent", "resolved") and _leaves_some(clauses, stop):
         return ()
     return () if cue.effect == "absent" and _on_another_image(clauses, stop) else list(subject_of(clauses, first, cue))
@@ -120,7 +128,7 @@ def _forward(clauses: Clauses, first: int, stop: int, cue: Cue) -> Iterator[int]
             effect in ("history", "resolved") and index > stop and _turns_to_the_present(clauses, index, effect)
         ):
             return
-        elif word in DEFINITE or (word in ("a", "an") and words[index - 1] in HOLDERS):
+        elif word in DEFINITE or (words[index - 1] in HOLDERS and (word in ("a", "an") or word.endswith(("ed", "ly")))):
             suspended = suspended or _is_granted(clauses, index, stop, effect)
         if not suspended:
             yield from range(index, end)
@@ -153,7 +161,7 @@ def _terminates(clauses: Clauses, index: int, cue: Cue, suspended: bool) -> bool
     if effect in FRAMES:
         if mark.effect in ("exists", "with"):
             return cue.narrow or clauses.opens_item(index) or (effect == "history" and clauses.words[index] == "there")
-        return effect == "history" and clauses.words[index] in _SHOWS
+        return clauses.words[index] in _SHOWS and (effect == "history" or _CONDITIONS.isdisjoint(clauses.words[:index]))
     if mark.links:
         return suspended and clauses.opens_item(index)
     if mark.effect == "with" and clauses.words[index] == "with" and following not in clauses.cues.descriptors:

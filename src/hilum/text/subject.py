@@ -30,7 +30,7 @@ def subject_of(clauses: Clauses, first: int, cue: Cue) -> Iterator[int]:
     if cue.effect == "hypothetical" and words[start] in DEFINITE:
         return  # "the effusion cannot be assessed"
     is_fronted = words[start] in clauses.cues.prepositions or words[start] in ("compared", "since", "when", "as")
-    has_holders = cue.effect != "possible" and not is_fronted and words[end] not in ("which", "that", ",")
+    has_holders = not is_fronted and words[end] not in ("which", "that", ",")
     suspended = held = False
     for index in range(start, end):
         if words[index] in JOINTS or words[index] in ALTERNATIVES:
@@ -46,7 +46,7 @@ def subject_of(clauses: Clauses, first: int, cue: Cue) -> Iterator[int]:
 def _holds_the_subject(clauses: Clauses, article: int) -> bool:
     """Whether a phrase only says where the subject was: "the edema around THE MASS has resolved"."""
     subject, preposition = clauses.words[article - 2 : article]
-    return preposition in HOLDERS or (preposition == "of" and subject not in clauses.cues.wholes)
+    return preposition in HOLDERS - {"from"} or (preposition == "of" and subject not in clauses.cues.wholes)
 
 
 def _clause_start(clauses: Clauses, end: int, lone: bool) -> int:

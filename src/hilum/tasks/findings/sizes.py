@@ -48,7 +48,8 @@ def _owned_sizes(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) ->
                 (at for at in range(_owner(size.first, links), len(links)) if _is_of_whole_organ(links[at])), None
             )
         elif not size.prior or 2 * sum(other.prior for other in earlier) >= len(earlier):
-            owner = _owner(size.stop - 1, links)
+            measured = (at for at, link in enumerate(links) if parse.words[size.stop : link.start] == ["of"])
+            owner = next(measured, _owner(size.stop - 1, links))  # "2 cm of enhancement"
         if owner is not None:
             owned.setdefault(owner, []).append(size)
     return owned
