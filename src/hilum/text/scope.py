@@ -147,8 +147,10 @@ def _turns_to_the_present(clauses: Clauses, index: int, effect: str) -> bool:
     """Whether the past ends here with no comma: "a history of melanoma THIS nodule", "removal of the tube A leak"."""
     word, before = clauses.words[index], clauses.words[index - 1]
     is_object = before in clauses.cues.prepositions or before in ("to", "with") or before.endswith("ing")
+    if word in ("a", "an"):
+        return not is_object and before not in (*_ITEM_ENDS, "as", "after", "post", "had")
     if effect == "resolved":
-        return word in ("a", "an") and not is_object and before not in (*_ITEM_ENDS, "as")
+        return False
     return word in ("new", "now") or (word in DEFINITE and not is_object)
 
 
@@ -159,6 +161,8 @@ def _terminates(clauses: Clauses, index: int, cue: Cue, suspended: bool) -> bool
     if mark.effect == "stop":
         return following not in ALTERNATIVES
     if effect in FRAMES:
+        if effect == "history" and mark.effect in ("verb", "reporting") and clauses.words[index] in FINITE:
+            return clauses.words[index - 1] not in ("which", "that", "who")
         if mark.effect in ("exists", "with"):
             return cue.narrow or clauses.opens_item(index) or (effect == "history" and clauses.words[index] == "there")
         return clauses.words[index] in _SHOWS and (effect == "history" or _CONDITIONS.isdisjoint(clauses.words[:index]))
@@ -174,7 +178,7 @@ def _terminates(clauses: Clauses, index: int, cue: Cue, suspended: bool) -> bool
 def _is_granted(clauses: Clauses, index: int, scope_start: int, effect: str) -> bool:
     """Whether "the" brings in something known to be there: "no air in THE effusion", "if THE nodule grows"."""
     before = clauses.words[index - 1]
-    if effect == "hypothetical" or before in ("whether", "if"):
+    if effect == "hypothetical" or before in ("whether", "if", "that"):
         return clauses.words[index + 2 : index + 3] != ["of"] and "patient" not in clauses.words[index : index + 2]
     if effect == "resolved":
         return index > scope_start and before in clauses.cues.prepositions

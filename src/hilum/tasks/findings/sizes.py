@@ -12,6 +12,9 @@ from hilum.text.parse import Parse
 Sizes = tuple[Measurement | None, Measurement | None]
 """A current size and a prior one."""
 
+_AMOUNTS = [["of"], *([noun, "of"] for noun in ("focus", "area", "region", "segment", "rim"))]
+"""What may stand between a size and the finding after it: "a 5 mm focus of extravasation"."""
+
 
 def assign_sizes(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) -> dict[int, Sizes]:
     """Each measured finding's sizes, by its index. One that stands for several things has those of the largest."""
@@ -48,8 +51,8 @@ def _owned_sizes(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) ->
                 (at for at in range(_owner(size.first, links), len(links)) if _is_of_whole_organ(links[at])), None
             )
         elif not size.prior or 2 * sum(other.prior for other in earlier) >= len(earlier):
-            measured = (at for at, link in enumerate(links) if parse.words[size.stop : link.start] == ["of"])
-            owner = next(measured, _owner(size.stop - 1, links))  # "2 cm of enhancement"
+            measured = (at for at, link in enumerate(links) if parse.words[size.stop : link.start] in _AMOUNTS)
+            owner = next(measured, _owner(size.stop - 1, links))
         if owner is not None:
             owned.setdefault(owner, []).append(size)
     return owned

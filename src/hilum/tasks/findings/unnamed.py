@@ -10,18 +10,22 @@ from hilum.text.parse import Parse
 
 UNNAMED = Condition("lesion", "Lesion", True, "non-neoplastic", "important", "generic", None, "any")
 
+_NORMAL = frozenset(("normal", "normally", "unremarkable", "patent", "intact"))
+
 
 def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """The head of each noun phrase that is measured or described as a lesion is, and holds none of `named`."""
     words, rules = parse.words, grammar()
-    stop = 0
+    if not _NORMAL.isdisjoint(words):
+        return
+    stop, relations = 0, {first for first, _, _ in parse.find(rules.nearby)}
     for at in [at for at, word in enumerate(words) if word in rules.measuring]:
         if at < stop:
             continue
         start, stop = at, at + 1
         while start and words[start - 1] not in rules.edges:
             start -= 1
-        while stop < len(words) and words[stop] not in rules.edges:
+        while stop < len(words) and words[stop] not in rules.edges and stop not in relations:
             stop += 1
         if words[stop - 1] in ("mm", "cm") or any(first < stop and start < end for first, end in named):
             continue
@@ -55,6 +59,8 @@ def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
         return False
     if not head.isalpha() or head.endswith(("ed", "ing", "ly")) or head in rules.parts or head in rules.not_things:
         return False
+    if parse.text[parse.offsets[stop - 1]].isupper() and not parse.text.isupper():
+        return False  # a device's brand
     rest = words[stop:]
     if not any(word in rules.locatives for word in rest) or not (found := parse.find(places())):
         return False
