@@ -10,8 +10,8 @@ demo: $(VENV)/.installed ## Install the bare package and analyse the example rep
 serve: $(VENV)/.installed-serve ## Serve the API and the review page, on the example reports
 	@$(BIN)/hilum serve examples
 
-test: lint ## Install everything, check the code and run the tests, which need chromium on PATH
-	$(BIN)/pytest -q
+test: lint ## Install everything, check the code and run the tests. Those of the page need chromium on PATH
+	$(BIN)/pytest -q -rs
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -10,7 +11,8 @@ WAIT_MILLISECONDS = 30_000
 def browser():
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not path:
-        pytest.fail("The page is tested in Chromium, which is not on PATH. On Debian: apt-get install chromium")
+        give_up = pytest.fail if os.environ.get("HILUM_TEST_BROWSER") else pytest.skip
+        give_up("The page is tested in Chromium, which is not on PATH. On Debian: apt-get install chromium")
     expect.set_options(timeout=WAIT_MILLISECONDS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
