@@ -40,8 +40,8 @@ RUNS = {
     "resnet": ("xray-resnet", 1, [*SHORT, "model.checkpoint=timm/resnet18.a1_in1k", "training.learning_rate=5e-4"]),
     "bert": ("xray-bert", 3, [*SHORT, *MINILM]),
     "attentive": ("xray-attentive", 3, [*SHORT, *ATTENTIVE, "fast=false"]),
-    "mmbt": ("mmbt", 3, MMBT),
-    "mmbt-disturbed": ("mmbt", 1, [*MMBT, "model.indication_dropout=0.1", "model.indication_swap=0.2"]),
+    "mmbt": ("mmbt", 1, MMBT),
+    "mmbt-disturbed": ("mmbt", 1, [*MMBT, "model.indication_dropout=0.1", "model.indication_swap=0.4"]),
     "xray": ("xray", 1, []),
 }
 """By name: the recipe, the number of seeds, and the overrides."""

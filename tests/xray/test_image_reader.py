@@ -10,8 +10,11 @@ Image = pytest.importorskip("PIL.Image")
 
 from pydicom import Dataset, encaps, uid  # noqa: E402
 
+from hilum import read  # noqa: E402
 from hilum.nn import images  # noqa: E402
 from hilum.nn.images import ImageError, read_image  # noqa: E402
+from hilum.tasks.xray.study import study_of  # noqa: E402
+from hilum.text.document import Document  # noqa: E402
 
 RAMP = np.linspace(0, 1, 32 * 48).reshape(32, 48)
 
@@ -133,6 +136,24 @@ def test_a_damaged_file_gives_greys_or_a_refusal(tmp_path_factory, suffix, at, n
         assert str(path) in error.message
     else:
         assert grey.ndim == 2 and 0 <= grey.min() <= grey.max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("tags", "code"),
+    [
+        ({"ViewPosition": "PA", "BodyPartExamined": "CHEST", "SeriesDescription": "Lateral"}, None),
+        ({"SeriesDescription": "Chest PA and lateral"}, None),
+        ({"ViewPosition": "RL"}, "lateral_view"),
+        ({"SeriesDescription": "W Chest Lat"}, "lateral_view"),
+        ({"BodyPartExamined": "KNEE"}, "not_chest_xray"),
+        ({"BodyPartExamined": "CHEST", "Modality": "CT"}, "not_chest_xray"),
+    ],
+)
+def test_the_header_tells_what_a_model_must_not_score(tmp_path, tags, code):
+    dicom(**tags).save_as(tmp_path / "a.dcm", enforce_file_format=True)
+    (tmp_path / "a.txt").write_text("Clear.")
+    [report] = read(tmp_path)
+    assert getattr(study_of(Document(report)), "code", None) == code
 
 
 def test_the_reader_imports_no_torch():

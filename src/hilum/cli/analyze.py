@@ -54,7 +54,7 @@ def analyze(
     sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
 ) -> None:
-    """Label reports, extract their findings and lymph nodes, and draft their impressions. A model can read their X-rays.
+    """Label reports, extract their findings and lymph nodes, and draft their impressions.
 
     Exit status: 0 all done; 1 some reports failed, and the rest were written; 2 wrong usage or unreadable input.
     """

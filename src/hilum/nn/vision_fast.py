@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from hilum.errors import require
@@ -15,7 +16,7 @@ from hilum.nn.network import FAST, Saved
 from hilum.nn.vision import ImageEncoder
 
 SAMPLES = 32
-"""Training images by which a convolutional network's activations are given their int8 range."""
+"""Training images on which the activations' ranges are measured."""
 
 
 class FastImageEncoder(ImageEncoder):
@@ -26,13 +27,7 @@ class FastImageEncoder(ImageEncoder):
         super().__init__(checkpoint, saved, size, layers=layers)
         self._samples: dict[str, torch.Tensor] | None = None if saved else {}
         if saved and saved.fast:
-            runtime = _runtime()
-            options = runtime.SessionOptions()
-            options.intra_op_num_threads = torch.get_num_threads()
-            options.log_severity_level = 3
-            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-            options.add_session_config_entry("session.x64quantprecision", "1")  # or sums overflow without VNNI
-            self._session = runtime.InferenceSession(self._path(saved.directory), options, ["CPUExecutionProvider"])
+            self._session = _session(self._path(saved.directory))
 
     def read(self, path: str) -> torch.Tensor:
         image = super().read(path)
@@ -44,27 +39,36 @@ class FastImageEncoder(ImageEncoder):
         if self._session is None:
             return super().forward(images)
         maps = [self._session.run(None, {"image": image[None].numpy()})[0] for image in images]
-        return torch.cat([torch.from_numpy(one) for one in maps])
+        return torch.from_numpy(maps[0] if len(maps) == 1 else np.concatenate(maps))
 
     def save_fast(self, directory: Path) -> bool:
         """A transformer's activations get their range as it runs; a convolutional network's get it now."""
-        _runtime()
-        quantization = require("onnxruntime.quantization", "xray")
-        is_transformer = self.has_patches
-        if not (is_transformer or self._samples):
+        samples = [{"image": image[None].numpy()} for image in (self._samples or {}).values()]
+        if not samples:
             return False
+        _runtime()
+        onnx, quantization = (require(name, "xray") for name in ("onnx", "onnxruntime.quantization"))
         path = self._path(directory)
         path.parent.mkdir(exist_ok=True)
         whole = path.with_suffix(".fp32.onnx")
-        example = torch.zeros(1, self.size, self.size)
+        example = torch.zeros(1, self.size, self.size, device=next(self.parameters()).device)
+
+        def measure(names: Sequence[str]) -> Iterator[Any]:
+            probed = onnx.load(whole)
+            probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+            session = _session(probed.SerializeToString())
+            return (session.run(names, sample) if names else [] for sample in samples)
+
         with _quietly():
             torch.onnx.export(self.eval(), (example,), whole, input_names=["image"], opset_version=20, dynamo=False)
-            if is_transformer:
+            if self.has_patches:
+                network = onnx.load(whole)
+                require("hilum.nn.smoothing", "xray").smooth(network.graph, measure)
+                onnx.save(network, whole)
                 quantization.quantize_dynamic(whole, path, op_types_to_quantize=["MatMul"], per_channel=True)
             else:
-                samples = _Samples([{"image": image[None].numpy()} for image in (self._samples or {}).values()])
                 unsigned = quantization.QuantType.QUInt8
-                quantization.quantize_static(whole, path, samples, per_channel=True, activation_type=unsigned)
+                quantization.quantize_static(whole, path, _Samples(samples), per_channel=True, activation_type=unsigned)
         whole.unlink()
         return True
 
@@ -78,6 +82,17 @@ class _Samples:
 
     def get_next(self) -> Any:
         return next(self._inputs, None)
+
+
+def _session(network: Path | bytes) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if not torch.cpu._is_vnni_supported():
+        options.add_session_config_entry("session.x64quantprecision", "1")  # Slower, but sums would overflow.
+    return runtime.InferenceSession(network, options, ["CPUExecutionProvider"])
 
 
 def _runtime() -> Any:

@@ -24,7 +24,9 @@ IMAGE_SUFFIXES = PICTURE_SUFFIXES | {".dcm", ".dicom"}
 _VIEW_IN_NAME = re.compile(r"(?<![A-Z])(?:AP AXIAL|PA|AP|FRONTAL|LATERAL|LAT|LL|RL)(?![A-Z])")
 _SYNONYMS = {"FRONTAL": "AP", "LAT": "LATERAL"}
 _LATERAL = ("LATERAL", "LAT", "LL", "RL")
-_TAGS = ["Rows", "SeriesDescription", "ViewPosition", "ViewCodeSequence"]
+_CHEST = re.compile("CHEST|THORA|TORA|LUNG|RIB|HEART|^$", re.IGNORECASE)
+_OTHER_MODALITIES = ("CT", "MR", "NM", "PT", "US", "MG", "XA")
+_TAGS = ["Rows", "Modality", "BodyPartExamined", "SeriesDescription", "ViewPosition", "ViewCodeSequence"]
 _VIEW_COLUMNS = ("view", "viewposition", "projection", "frontallateral")
 _ID_END = re.compile(r"[-_ .]|$")
 
@@ -47,6 +49,12 @@ def stated_indication(metadata: Mapping[str, object]) -> str | None:
 def is_lateral(path: str, stated: str | None = None) -> bool:
     """Whether the view is known to be lateral: as `stated`, or else by the DICOM header or the file's name."""
     return _named_view(stated or "") in _LATERAL if stated and _is_one_view(stated) else _view(path) in _LATERAL
+
+
+def is_other_exam(path: str) -> bool:
+    """Whether a DICOM header says that the image is no radiograph, or is not of the chest."""
+    header = _header(path)
+    return header.get("Modality") in _OTHER_MODALITIES or not _CHEST.search(str(header.get("BodyPartExamined") or ""))
 
 
 def is_image(path: str) -> bool:

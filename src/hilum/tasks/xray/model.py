@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
 import torch
 from msgspec import Meta, Struct
 from torch.nn import functional
@@ -216,7 +217,7 @@ class XrayModel(LearnedModel[Example]):
     def _pixels(self, path: str) -> torch.Tensor:
         assert self.vision
         pixels = self.vision.read(path)
-        if pixels.std() < 1e-3:
+        if np.ptp(pixels.numpy()) < 1e-3:
             raise ImageError("image_blank", f"The image {path} is of one shade, and shows nothing.")
         return pixels[None]
 

@@ -1,11 +1,15 @@
 """The `xray` recipe's model: a linear map from a frozen encoder's regions and the indication's letters."""
 
+import math
 import re
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import Annotated, Any
 
+import numpy as np
 import torch
 from msgspec import Meta
 from torch.nn import functional
@@ -27,6 +31,7 @@ BUCKETS = 8192
 _LEAST_MENTIONS = 15
 _MOST_SIDE_TARGETS = 200
 _TYPICAL_OF = 48
+_REDACTED = "xxxx"
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -34,12 +39,12 @@ class Regional(model.XrayModel):
     class Options(model.Options, frozen=True):
         checkpoint: str = "facebook/dinov2-small"
         size: model.Size = 224
-        layers: tuple[Annotated[int, Meta(ge=1)], ...] = (6, 8)
+        layers: tuple[Annotated[int, Meta(ge=1)], ...] = (6, 8, 12)
         regions: Annotated[int, Meta(ge=1, le=8)] = 4
         penalty: Rate = 5.0
-        indication_weight: Annotated[float, Meta(ge=0)] = 0.25
+        indication_weight: Annotated[float, Meta(ge=0)] = 0.1
         indication_dropout: Share = 0.1
-        indication_swap: Share = 0.2
+        indication_swap: Share = 0.4
         sharing: Annotated[float, Meta(ge=0)] = 80.0
         side_targets: bool = True
 
@@ -63,7 +68,7 @@ class Regional(model.XrayModel):
         maps = maps.float()
         regions = functional.adaptive_avg_pool2d(maps.permute(0, 3, 1, 2), self.options.regions)
         mean = maps.mean((1, 2))
-        deviation = ((maps - mean[:, None, None]).square().mean((1, 2)) + 1e-8).sqrt()
+        deviation = ((maps * maps).mean((1, 2)) - mean * mean).clamp(min=1e-8).sqrt()
         return torch.cat([regions.flatten(1), mean, deviation], 1)
 
     def departure(self, maps: torch.Tensor) -> torch.Tensor:
@@ -114,15 +119,20 @@ class Regional(model.XrayModel):
 
     def _letters(self, indications: Sequence[str]) -> torch.Tensor:
         """Log counts of unit length, less the usual ones. An empty indication is all zero, and so says nothing."""
-        counts = torch.zeros(len(indications), BUCKETS)
-        for row, indication in zip(counts, indications, strict=True):
-            words = [f" {word} " for word in _WORD.findall(indication.lower()) if word != "xxxx"]
-            runs = [word[at : at + size] for word in words for size in (3, 4) for at in range(len(word) - size + 1)]
-            if found := Counter(zlib.crc32(run.encode()) % BUCKETS for run in runs):
-                weights = functional.normalize(1 + torch.tensor(list(found.values())).log(), dim=0)
-                row[list(found)] = weights
-                row -= self.usual_letters.cpu()
-        return counts.to(self.usual_letters.device)
+        rows, usual = np.zeros((len(indications), BUCKETS), np.float32), self.usual_letters.cpu().numpy()
+        for row, indication in zip(rows, indications, strict=True):
+            if found := Counter(chain.from_iterable(map(_buckets, _WORD.findall(indication.lower())))):
+                weights = 1 + np.log(list(found.values()))
+                row[list(found)] = weights / math.hypot(*weights)
+                row -= usual
+        return torch.from_numpy(rows).to(self.usual_letters.device)
+
+
+@lru_cache(50_000)
+def _buckets(word: str) -> list[int]:
+    spaced = f" {word} " if word != _REDACTED else ""
+    runs = (spaced[at : at + size] for size in (3, 4) for at in range(len(spaced) - size + 1))
+    return [zlib.crc32(run.encode()) % BUCKETS for run in runs]
 
 
 def _side_targets(records: Sequence[Analysis]) -> torch.Tensor:

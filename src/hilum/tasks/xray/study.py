@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from hilum.io.read.images import is_lateral, stated_indication, stated_view
+from hilum.io.read.images import is_lateral, is_other_exam, stated_indication, stated_view
 from hilum.records import CHEXPERT_CLASSES, Analysis, Failure, Report
 from hilum.tasks.labels.rules import NO_FINDING, LabelRules
 from hilum.terminology.vocabulary import Vocabulary
@@ -32,6 +32,9 @@ def study_of(document: Document) -> Study | Failure:
         return _NO_IMAGE
     if is_lateral(report.image, stated_view(report.metadata)):
         return Failure("lateral_view", f"The image {report.image} is a lateral view, and models read frontal ones.")
+    if not stated_view(report.metadata) and is_other_exam(report.image):
+        cause = "by its DICOM header is not a chest X-ray. If it is one, give its view in a column named view"
+        return Failure("not_chest_xray", f"The image {report.image} {cause}.")
     return Study(report.image, indication_of(document))
 
 
