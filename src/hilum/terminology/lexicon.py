@@ -83,6 +83,8 @@ class Lexicon(Generic[T]):
         return node
 
     def find(self, words: Sequence[str]) -> list[Match[T]]:
+        if not self._affixes and self._root.keys().isdisjoint(words):
+            return []
         matches = []
         resume, count, skip = 0, len(words), self._skip
         nodes = list(map(self._first.__getitem__, words))

@@ -43,7 +43,7 @@ class Parse:
 
     def bounds(self, first: int, stop: int) -> tuple[int, int]:
         """The characters of `text` that words `first` to `stop - 1` cover."""
-        offsets = self.offsets
+        offsets = self._offsets or self.offsets
         return offsets[first], offsets[stop - 1] + len(self.tokens[stop - 1])
 
     def span(self, first: int, stop: int, shift: int = 0) -> Span:

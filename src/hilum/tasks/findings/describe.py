@@ -53,8 +53,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     sites = find_sites(parse, triggers)
     links = link_triggers(parse, triggers, sites)
     verdicts = document.assess(sentence, [trigger.claim or (trigger.first, trigger.stop) for trigger in triggers])
-    for link, verdict in zip(links, verdicts, strict=True):
-        link.is_denied = verdict.status == "absent"
+    for index, verdict in enumerate(verdicts):
+        links[index].is_denied = verdict.status == "absent"
     if sites:
         give_sites(parse.words, links)
     sizes = assign_sizes(parse, links, sites) if find_measurements(parse) else {}

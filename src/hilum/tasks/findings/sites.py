@@ -88,6 +88,8 @@ def _unlisted(words: Sequence[str], taken: set[int]) -> Iterator[Site]:
 
 def _other_sides(words: Sequence[str], sites: Sequence[Site], taken: set[int]) -> Iterator[Site]:
     """The second of a pair, named by its side alone: "the right kidney is normal and the LEFT has a cyst"."""
+    if "left" not in words or "right" not in words:
+        return
     rules = grammar()
     for at in range(3, len(words)):
         if words[at] in _OPPOSITE and words[at - 1] == "the" and at not in taken:

@@ -18,17 +18,18 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
     words, rules = parse.words, grammar()
     if not _NORMAL.isdisjoint(words):
         return
-    stop, relations = 0, {first for first, _, _ in parse.find(rules.nearby)}
+    stop = 0
     for at in [at for at, word in enumerate(words) if word in rules.measuring]:
         if at < stop:
             continue
         start, stop = at, at + 1
         while start and words[start - 1] not in rules.edges:
             start -= 1
-        while stop < len(words) and words[stop] not in rules.edges and stop not in relations:
+        while stop < len(words) and words[stop] not in rules.edges:
             stop += 1
         if words[stop - 1] in ("mm", "cm") or any(first < stop and start < end for first, end in named):
             continue
+        stop = next((first for first, _, _ in parse.find(rules.nearby) if at < first < stop), stop)
         if words[stop : stop + 1] == ["of"] and any(first > stop for first, _ in named):
             continue  # "a 2 cm area of consolidation"
         first = stop - 1 - (words[max(stop - 2, 0) : stop] == ["soft", "tissue"])
