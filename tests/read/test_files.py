@@ -107,8 +107,8 @@ def test_a_folder_is_read_in_order_and_only_hidden_files_are_skipped(saved, tmp_
         saved(name, content)
     (tmp_path / "f.txt").symlink_to("gone")
     (tmp_path / "a/loop").symlink_to(tmp_path)
-    found = [(report.id, report.text or report.error.code) for report in read(tmp_path)]
-    failed = [("d", "unreadable"), ("e", "unsupported"), ("f", "unreadable")]
+    found = [(report.id, report.text or report.image or report.error.code) for report in read(tmp_path)]
+    failed = [("d", "unreadable"), ("e", str(tmp_path / "e.png")), ("f", "unreadable")]
     assert found == [("a/z", "Z."), ("b", "B."), ("c:1", "C."), *failed]
 
 

@@ -57,7 +57,7 @@ def explain(
                 say(f"Record {record.id[:80]!r} failed: {record.error.message}")
                 index.write(to_json(well_formed({"id": record.id, "error": record.error})) + b"\n")
                 continue
-            for name in label or record.called() or [None]:
+            for name in label or record.called() or [""]:
                 explanation = pipeline.explain(report, name)
                 assert explanation and record.xray
                 picture = re.sub(r"[^A-Za-z0-9]+", "-", f"{row} {record.id[:60]} {explanation.label}") + ".png"

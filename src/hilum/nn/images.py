@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from hilum.records import Failure
 
@@ -58,7 +58,7 @@ def read_image(path: str | PathLike[str], at_least: int | None = None) -> Grey:
         raise
     except Image.DecompressionBombError:
         raise _too_many_pixels(path) from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise _unreadable(path, "it is not a PNG, JPEG, TIFF, BMP, WebP or DICOM image") from None
     except Exception as error:  # Decoders raise all kinds of errors on a damaged file, and may quote it.
         cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({type(error).__name__})"
@@ -88,13 +88,13 @@ def _picture(file: BinaryIO, path: object, at_least: int | None) -> NDArray[Any]
     pixels = np.asarray(upright, dtype=np.float32)
     if upright.mode == "F" or pixels.min() < 0:
         return _stretched(pixels)
-    return pixels / (2 ** max(int(pixels.max()).bit_length(), 8) - 1)
+    return pixels / ((1 << max(int(pixels.max()).bit_length(), 8)) - 1)
 
 
 def _dicom(file: BinaryIO, path: object) -> NDArray[Any]:
     """In the standard's order: the modality's rescale, the window or lookup table, and then the inversion."""
     import pydicom
-    from pydicom.pixels import apply_color_lut, apply_modality_lut
+    from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 
     dataset = pydicom.dcmread(file, force=True)
     if "PixelData" not in dataset:
@@ -113,7 +113,7 @@ def _dicom(file: BinaryIO, path: object) -> NDArray[Any]:
 
 
 def _decoded(dataset: Any, path: object) -> NDArray[Any]:
-    from pydicom.pixels import get_decoder
+    from pydicom.pixels.decoders.base import get_decoder
     from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
     assumed = ImplicitVRLittleEndian if dataset.original_encoding[0] else ExplicitVRLittleEndian
@@ -130,7 +130,7 @@ def _decoded(dataset: Any, path: object) -> NDArray[Any]:
 
 def _windowed(values: NDArray[Any], dataset: Any) -> NDArray[Any]:
     """From 0 to 1, by the first lookup table or window (DICOM PS3.3 C.11.2), or else over the values' own range."""
-    from pydicom.pixels import apply_voi
+    from pydicom.pixels.processing import apply_voi
 
     if dataset.get("VOILUTSequence"):
         bits = dataset.VOILUTSequence[0].LUTDescriptor[2]
@@ -143,7 +143,9 @@ def _windowed(values: NDArray[Any], dataset: Any) -> NDArray[Any]:
     if width <= 0:
         return _stretched(values)
     level: NDArray[Any] = (values - centre) / width
-    return (1 + np.tanh(2 * level)) / 2 if function == "SIGMOID" else (level + 0.5).clip(0, 1)
+    if function == "SIGMOID":
+        level = np.tanh(2 * level) / 2
+    return (level + 0.5).clip(0, 1)
 
 
 def _stretched(values: NDArray[Any]) -> NDArray[Any]:

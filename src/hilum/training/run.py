@@ -94,11 +94,14 @@ class Run:
         classes = self.rules.vocabulary.class_names
         taught, held_out = (read_records(paths, reading, classes) for paths in (train, dev))
         taught, held_out = follow_split(taught, held_out, self.display.warn)
+        notes: list[str] = []
         if self.sees_images:
             if unlabelled:
                 raise HilumError("An X-ray model needs no --unlabelled. Give all reports to --train.")
-            taught = labelled_studies(taught, self.rules.vocabulary, "training", self.display.warn)
-            held_out = labelled_studies(held_out, self.rules.vocabulary, "dev", self.display.warn)
+            taught = labelled_studies(taught, self.rules.vocabulary, "training", notes.append)
+            held_out = labelled_studies(held_out, self.rules.vocabulary, "dev", notes.append)
+        for note in notes:
+            self.display.warn(note)
         gold, reports = split_labelled(taught, self.scorer.judges)
         dev_gold, unjudged = split_labelled(held_out, self.scorer.judges)
         if dev and not dev_gold:
@@ -114,6 +117,7 @@ class Run:
         data = assemble(gold, reports, supplied, dev_gold, self.rules, self.recipe.dev_share, self.recipe.seed)
         for warning in data.warnings:
             self.display.warn(warning)
+        data.warnings.extend(notes)
         return data
 
     def fit(self, data: Data, resume: bool) -> Outcome:

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from torch.nn import functional
 
 from hilum.errors import HilumError
-from hilum.nn.devices import has_bf16
+from hilum.nn.devices import best_device, has_bf16
 from hilum.nn.feature_store import FeatureStore
 from hilum.nn.images import ImageError
 from hilum.nn.network import Labels, Saved
@@ -98,6 +98,8 @@ class XrayModel(LearnedModel[Example]):
         return False
 
     def remember(self, documents: Iterable[Document], gold: Sequence[Analysis]) -> None:
+        if self.vision:
+            self.vision.to(best_device())
         pairs = zip(documents, gold, strict=True)
         taught = [(example, record) for document, record in pairs for example in self.examples(document, record)]
         if taught:
@@ -114,7 +116,7 @@ class XrayModel(LearnedModel[Example]):
         study = study_of(document)
         try:
             if isinstance(study, Study) and self.vision and study.image not in (self.store or ()):
-                device = self.positives.device
+                device = best_device()
                 with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
                     self._features(study.image) if self.vision.is_frozen else self._pixels(study.image)
         except ImageError as error:
@@ -140,7 +142,9 @@ class XrayModel(LearnedModel[Example]):
         targets = torch.tensor([example.targets for example in examples], device=scores.device)
         prevalence = self.calibration.base.sigmoid()
         inverse = (1 / prevalence) / (1 / prevalence).mean()
-        weights = {"complement": 1 - prevalence, "inverse": inverse, "none": 1.0}[self.options.class_weights]
+        weights = {"complement": 1 - prevalence, "inverse": inverse, "none": torch.ones_like(inverse)}[
+            self.options.class_weights
+        ]
         losses = functional.binary_cross_entropy_with_logits(scores, targets.nan_to_num(), reduction="none")
         loss: torch.Tensor = (losses * weights * ~targets.isnan()).sum(1).mean()
         return loss
@@ -167,7 +171,7 @@ class XrayModel(LearnedModel[Example]):
                 maps = self.vision(self._pixels(study.image)).float().clone() if self.vision else None
         except ImageError:
             return None
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             features = None if maps is None else self.summarize(maps.requires_grad_())
             [scores] = self.scores(features, [study.indication])
             known = self._fields(scores.detach())["xray"]
@@ -175,9 +179,10 @@ class XrayModel(LearnedModel[Example]):
             if label not in known:
                 raise HilumError(f"The X-ray model has no such class. It has {', '.join(known)}.")
             index = self.classes.index(label)
-            gradient = None if maps is None else torch.autograd.grad(scores[index], maps)[0]
+            heat = []
+            if maps is not None:
+                heat = _heat((torch.autograd.grad(scores[index], maps)[0] * self.departure(maps.detach())).sum(-1))
         with torch.no_grad():
-            heat = [] if maps is None else _heat((gradient * self.departure(maps)).sum(-1))
             return Explanation(label, heat, self._influences(document, features, index))
 
     def _influences(self, document: Document, features: torch.Tensor | None, index: int) -> list[Influence]:
@@ -207,11 +212,11 @@ class XrayModel(LearnedModel[Example]):
 
     def _fields(self, scores: torch.Tensor) -> Fields:
         log_odds = self.calibration(scores)
-        cells = log_odds.sigmoid().tolist(), (log_odds >= self.calibration.threshold).tolist(), self.positives.tolist()
-        rows = [(name, *row) for name, *row in zip(self.classes, *cells, strict=True) if row[-1]]
+        probabilities, called = log_odds.sigmoid().tolist(), (log_odds >= self.calibration.threshold).tolist()
+        known = self.positives.nonzero()[:, 0].tolist()
         return {
-            "xray": {name: stated(probability) for name, probability, _, _ in rows},
-            "xray_calls": [name for name, _, called, _ in rows if called],
+            "xray": {self.classes[index]: stated(probabilities[index]) for index in known},
+            "xray_calls": [self.classes[index] for index in known if called[index]],
         }
 
     def _pixels(self, path: str) -> torch.Tensor:
@@ -229,7 +234,7 @@ class XrayModel(LearnedModel[Example]):
         features = self.summarize(self.vision(self._pixels(path)))
         if store is not None:
             store[path] = features
-        return features.float()
+        return features.to(self.positives.device, torch.float32)
 
     def _targets(self, gold: Analysis) -> list[float]:
         known = truth(gold)

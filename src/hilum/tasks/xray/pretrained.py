@@ -10,6 +10,7 @@ from hilum.nn.network import Labels, Saved
 from hilum.nn.vision import ImageEncoder
 from hilum.records import CHEXPERT_CLASSES, Analysis
 from hilum.tasks.xray import model
+from hilum.tasks.xray.study import Study
 from hilum.text.document import Document
 
 _OUR_NAMES = {"Effusion": "Pleural Effusion", "Pleural_Thickening": "Pleural Other"}
@@ -43,7 +44,7 @@ class Pretrained(model.XrayModel):
         """Nothing is learned from the training data. Only the dev data counts, for calibration."""
 
     def examples(self, document: Document, gold: Analysis) -> Iterable[model.Example]:
-        return [model.Example(model.Study("", ""), [])]
+        return [model.Example(Study("", ""), [])]
 
     def scores(self, features: Any, indications: Sequence[str]) -> torch.Tensor:
         scores: torch.Tensor = self.vision.network.classifier(features.mean((1, 2)))[:, self.outputs]

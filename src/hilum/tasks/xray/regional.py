@@ -106,13 +106,15 @@ class Regional(model.XrayModel):
         self.weight = (fit.weights @ mixing * slope).T * torch.cat([scale, letter_scale.expand(BUCKETS)])
         self.bias = self.calibration.base + shift - self.weight[:, : len(mean)] @ mean
         few = studies[:: -(-len(studies) // _TYPICAL_OF)]
-        self.typical = torch.cat([self.vision(self._pixels(study.image)) for study in few]).mean(0)
+        self.typical = torch.cat([self.vision(self._pixels(study.image)) for study in few]).mean(0).cpu()
 
     def _standardization(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The means, and scales that give the regions, the means and the deviations each a third of the variance."""
         variance = features.var(0, correction=0)
         scales = []
-        for part in variance.split([len(variance) - 2 * self.vision.width, self.vision.width, self.vision.width]):
+        for part in torch.split(
+            variance, [len(variance) - 2 * self.vision.width, self.vision.width, self.vision.width]
+        ):
             scale = 1 / (part.sqrt() + 0.1 * part.sqrt().mean() + 1e-6)
             scales.append(scale / (3 * (part * scale**2).sum() + 1e-6).sqrt())
         return features.mean(0), torch.cat(scales)

@@ -52,7 +52,7 @@ def fit_ridge(
     whole_gram.diagonal().add_(penalty)
 
     def solve(gram: torch.Tensor, moment: torch.Tensor) -> torch.Tensor:
-        parts = torch.cholesky_solve(moment, torch.linalg.cholesky(gram)).split(widths)
+        parts = torch.split(torch.cholesky_solve(moment, torch.linalg.cholesky(gram)), widths)
         return torch.cat([basis @ part for basis, part in zip(bases, parts, strict=True)])
 
     without = [solve(whole_gram - gram, whole_moment - moment) for gram, moment in zip(grams, moments, strict=True)]
