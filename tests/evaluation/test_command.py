@@ -86,6 +86,8 @@ def test_a_table_is_gold_for_the_classes_that_have_a_column(tmp_path):
     assert list(trial.tasks) == ["labels"]
     assert [gold.labels for gold in trial.gold] == [{"Edema": "present"}, {"Edema": "possible", "Fracture": "absent"}]
     assert trial.gold[0].metadata["judged_classes"] == ["Edema", "Fracture"]
+    path.write_text('id,text,edema,Pleural_Effusion\na,Edema.,"1,00",NA\n')
+    assert Trial(path).gold[0].labels == {"Edema": "present"}
     path.write_text("id,text,Edema\na,Edema.,2\n")
     with pytest.raises(HilumError, match="record 'a': Edema must be"):
         Trial(path)

@@ -1,6 +1,7 @@
 """Gold in any input format: Hilum's own records, or reports that bring their impressions and columns of classes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ _SPELLINGS: dict[str, Assertion] = {
     **{spelling: name for name, code in CODES.items() for spelling in (f"{code:g}", name)},
     **{"true": "present", "yes": "present", "false": "absent", "no": "absent"},
 }
+_BLANKS = ("", "na", "nan", "null")
 _CLASS_PREFIXES = ("", "radiologist", "chexpert")
 """Of the columns that hold classes, best first. The last two are how MIMIC-CXR's tables are read."""
 
@@ -88,7 +90,10 @@ def _with_columns(record: Analysis, classes: tuple[str, ...], path: Path) -> Ana
         return record
     labels = {}
     for name, column in columns.items():
-        if cell := as_text(record.metadata[column]).strip().lower().removesuffix(".0"):
+        cell = as_text(record.metadata[column]).strip().lower()
+        with suppress(ValueError):
+            cell = f"{float(cell.replace(',', '.')):g}"
+        if cell not in _BLANKS:
             if cell not in _SPELLINGS:
                 raise HilumError(
                     f"{path}, record {record.id!r}: {name} must be blank or one of {', '.join(_SPELLINGS)}."
