@@ -9,6 +9,7 @@ from hilum import Analysis  # noqa: E402
 from hilum.evaluation import evaluate  # noqa: E402
 from hilum.evaluation.perturbations import altered_indications  # noqa: E402
 from hilum.evaluation.synonyms import umls_terms, vocabulary_terms  # noqa: E402
+from hilum.tasks.xray.baseline import consistent  # noqa: E402
 from hilum.tasks.xray.score import judges  # noqa: E402
 from hilum.tasks.xray.study import truth  # noqa: E402
 
@@ -45,6 +46,11 @@ def test_a_class_without_a_positive_or_a_probability_is_named():
     result = evaluate("xray", gold, predicted, resamples=0)
     assert result.figures["image", "macro", "auroc"] == 0.75
     assert [note.rpartition(": ")[2] for note in result.scores.notes] == ["Pneumonia.", "Fracture."]
+
+
+def test_no_finding_is_never_called_beside_a_finding():
+    assert consistent(["No Finding", "Edema", "Support Devices"]) == ["Edema", "Support Devices"]
+    assert consistent(["No Finding", "Support Devices"]) == ["No Finding", "Support Devices"]
 
 
 def test_what_counts_as_gold():

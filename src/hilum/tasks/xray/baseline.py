@@ -5,7 +5,7 @@ from statistics import fmean
 
 from hilum.records import CHEXPERT_CLASSES, Report
 from hilum.tasks import Annotator, Fields
-from hilum.tasks.labels.rules import LabelRules
+from hilum.tasks.labels.rules import NO_FINDING, LabelRules
 from hilum.tasks.xray.study import indication_of
 from hilum.text.document import Document
 
@@ -15,6 +15,11 @@ _LEAST, _MOST = 1e-6, 0.9999
 def stated(probability: float) -> float:
     """To four digits. Never 0 or 1, which only gold may say."""
     return float(f"{min(max(probability, _LEAST), _MOST):.4g}")
+
+
+def consistent(calls: list[str]) -> list[str]:
+    """No Finding is never called beside a finding. A device is none."""
+    return calls if {*calls} <= {NO_FINDING, "Support Devices"} else [name for name in calls if name != NO_FINDING]
 
 
 class Averaged:
@@ -38,7 +43,7 @@ def _mean(answers: Sequence[Fields]) -> Fields:
     voters = {name: [answer for answer in answers if name in answer["xray"]] for name in names}
     return {
         "xray": {name: stated(fmean(voter["xray"][name] for voter in voters[name])) for name in names},
-        "xray_calls": [name for name in names if fmean(name in voter["xray_calls"] for voter in voters[name]) >= 0.5],
+        "xray_calls": consistent([n for n in names if fmean(n in voter["xray_calls"] for voter in voters[n]) >= 0.5]),
     }
 
 

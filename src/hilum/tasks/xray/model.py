@@ -22,7 +22,7 @@ from hilum.nn.vision import ImageEncoder
 from hilum.records import Analysis, Explanation, Failure, Influence
 from hilum.tasks import Fields
 from hilum.tasks.learned import LearnedModel
-from hilum.tasks.xray.baseline import Averaged, stated
+from hilum.tasks.xray.baseline import Averaged, consistent, stated
 from hilum.tasks.xray.calibration import Calibration
 from hilum.tasks.xray.study import Study, indication_of, positive_classes, study_of, truth
 from hilum.text.document import Document
@@ -216,7 +216,7 @@ class XrayModel(LearnedModel[Example]):
         known = self.positives.nonzero()[:, 0].tolist()
         return {
             "xray": {self.classes[index]: stated(probabilities[index]) for index in known},
-            "xray_calls": [self.classes[index] for index in known if called[index]],
+            "xray_calls": consistent([self.classes[index] for index in known if called[index]]),
         }
 
     def _pixels(self, path: str) -> torch.Tensor:
