@@ -2,6 +2,7 @@
 
 import pytest
 
+import hilum
 from hilum.text.parse import parse
 from hilum.text.side import find_side
 from hilum.text.trend import find_trend
@@ -52,3 +53,16 @@ def test_trend(text, trends):
 )
 def test_side(text, sides):
     assert of_each(find_side, text) == sides
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("No effusion on the right, small on the left.", [("present", "left")]),
+        ("No left pneumothorax, but a tiny one on the right.", [("present", "right")]),
+        ("No right effusion, small effusion on the left.", [("absent", "right"), ("present", "left")]),
+        ("No effusion, large or small on the left.", [("absent", "left")]),
+    ],
+)
+def test_a_denial_of_one_side_may_end_by_affirming_the_other(text, expected):
+    assert [(finding.assertion, finding.side) for finding in hilum.analyze(text).findings] == expected

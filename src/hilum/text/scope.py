@@ -6,6 +6,7 @@ from itertools import pairwise, product, takewhile
 from hilum.terminology.vocabulary import Cue
 from hilum.terminology.words import word_set
 from hilum.text.clauses import ALTERNATIVES, DEFINITE, FINITE, FRAMES, HOLDERS, JOINTS, STATUSES, VERBS, Clauses
+from hilum.text.side import other_side
 from hilum.text.subject import item_before, subject_of
 
 _ITEM_ENDS = frozenset((*JOINTS, *ALTERNATIVES, ";", ":", ")", "("))
@@ -37,6 +38,8 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
     if cue.direction == "both":
         return [*item_before(clauses, first), *_forward(clauses, first, stop, cue)]
     if first == 0 or not (cue.direction == "backward" or clauses.looks_back(first)):
+        if cue.effect == "absent" and other_side(clauses.words, stop):
+            return ()
         own = [stop - 2] if clauses.words[max(stop - 2, 0) : stop] == ["recurrence", "of"] else []
         return [*own, *_forward(clauses, first, stop, cue)]
     if cue.effect in ("absent", "resolved") and _leaves_some(clauses, stop):

@@ -7,6 +7,8 @@ from hilum.records import Side
 from hilum.terminology.modifiers import modifiers
 from hilum.text.parse import Parse
 
+_ONE_SIDE: dict[str, Side] = {"left": "left", "right": "right"}
+_AMOUNTS = frozenset(["trace", "tiny", "minimal", "small", "mild", "moderate", "large", "severe"])
 _BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
 
 
@@ -18,6 +20,15 @@ def side_within(parse: Parse, spans: Sequence[tuple[int, int]]) -> Side | None:
             if side and first < end and start < stop:
                 named = side if named in (None, side) else "bilateral"
     return named
+
+
+def other_side(words: Sequence[str], start: int) -> Side | None:
+    """The side on which a sentence ends by affirming a thing unnamed: "no effusion on the right, small on the LEFT"."""
+    side = _ONE_SIDE.get(words[-1])
+    if not side or words[-3:-1] != ["on", "the"] or len(words) - start < 5:
+        return None
+    amount = words[-5] if words[-4] == "one" else words[-4]
+    return side if amount in _AMOUNTS and any(_ONE_SIDE.get(word, side) != side for word in words) else None
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
 from hilum.text.measurements import Measurement, find_measurements
 from hilum.text.parse import Parse
-from hilum.text.side import find_side, side_within
+from hilum.text.side import find_side, other_side, side_within
 from hilum.text.trend import find_trend
 
 Words = tuple[int, int]
@@ -62,6 +62,8 @@ class Modifiers:
         parse, trigger = self._parse, link.trigger
         if not parse.find(modifiers().sides):
             return None
+        if link is self._links[-1] and (side := other_side(parse.words, trigger.first)):
+            return side
         own = [(link.start, trigger.stop)] + [(site.first, site.stop) for site in link.sites]
         return side_within(parse, own) or find_side(parse, trigger.first, trigger.stop, self._neighbours(link))
 
