@@ -53,6 +53,16 @@ def test_both_forms_of_the_t5_write_what_it_learned(t5, fast):
         assert [as_draft(beam[0]) for beam in model.write(FINDINGS)] == [as_draft(text) for _, text in PAIRS]
 
 
+def test_the_fast_form_searches_the_training_pieces_unless_the_findings_have_others(t5):
+    fast = load_model(t5).t5
+    known, new = load_model(t5).encode(FINDINGS[0]), fast.encode("Kidney; spleen?")
+    assert fast.shortlist >= set(known) and not fast.shortlist >= set(new)
+    listed, unlisted = fast.search([known, new], 3, 60)
+    assert all(fast.shortlist >= set(found.tokens) for found in listed)
+    fast.shortlist = set()
+    assert [found.tokens for found in fast.search([new], 3, 60)[0]] == [found.tokens for found in unlisted]
+
+
 def test_a_t5_reads_the_indication_only_if_asked(t5):
     model, document = load_model(t5), Document(Report("", "INDICATION: Cough.\nFINDINGS: Clear lungs."))
     assert "Cough" not in model.source(document)

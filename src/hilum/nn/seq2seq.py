@@ -4,7 +4,7 @@ T5's tokenizer loses signs such as < and µ, and reads "1½" as "112". Never tak
 """
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -28,6 +28,8 @@ MAX_SOURCE = 1536
 
 _PIECES_IN_BATCH = 2048
 _RIVALS = 2048
+_SHORTLIST = "vmap.txt"
+"""CTranslate2's vocabulary map. A line that opens with a tab lists the pieces that any source may be given."""
 
 
 class Pair(NamedTuple):
@@ -54,6 +56,8 @@ class Seq2Seq(Backbone):
         self.folder = folder
         self.network: Any = None
         self.fast: Any = None
+        self.shortlist: set[int] = set()
+        """The pieces of the training data. The fast form searches only these, if a source has no others."""
         if saved and saved.fast:
             import ctranslate2
 
@@ -69,6 +73,8 @@ class Seq2Seq(Backbone):
         self.tokenizer.no_padding()
         self._start: int = config["pad_token_id"]
         self._end: int = config["eos_token_id"]
+        if saved and saved.fast and (listed := saved.directory / FAST / folder / _SHORTLIST).exists():
+            self.shortlist = set(self._ids(listed.read_text(encoding="utf-8").split()))
 
     def encode(self, text: str) -> list[int]:
         """The pieces of a text, with the end mark. Nothing is cut, and a "</s>" in the text does not end it."""
@@ -158,8 +164,21 @@ class Seq2Seq(Backbone):
 
     def search(self, sources: Sequence[list[int]], beams: int, limit: int) -> list[list[Hypothesis]]:
         """Each source's answers that end within `limit` pieces, by beam search, the best score first."""
-        work = self._search if self.fast is None else self._search_fast
-        return map_batches(lambda batch: work(batch, beams, limit), sources, len, _PIECES_IN_BATCH)
+        if self.fast is None:
+            return map_batches(lambda batch: self._search(batch, beams, limit), sources, len, _PIECES_IN_BATCH)
+        # With a length penalty, CTranslate2 stops once `beams` answers have ended, though the likeliest is still open.
+        settings = {"length_penalty": 0, "num_hypotheses": beams, "return_scores": True}
+        batches = {"max_batch_size": _PIECES_IN_BATCH, "batch_type": "tokens"}
+        results: dict[int, Any] = {}
+        for listed in (True, False):
+            own = {row: source for row, source in enumerate(sources) if self.shortlist.issuperset(source) == listed}
+            found = self._translate(list(own.values()), limit, beams, use_vmap=listed, **settings, **batches)
+            results.update(zip(own, found, strict=True))
+        return [self._finished(results[row]) for row in range(len(sources))]
+
+    def _finished(self, result: Any) -> list[Hypothesis]:
+        found = zip(map(self._ids, result.hypotheses), result.scores, strict=True)
+        return ranked(Hypothesis(ids[:-1], score) for ids, score in found if ids[-1:] == [self._end])
 
     def _search(self, sources: list[list[int]], beams: int, limit: int) -> list[list[Hypothesis]]:
         ids, mask = self._padded(sources)
@@ -182,14 +201,6 @@ class Seq2Seq(Backbone):
 
         return beam_search(step, len(sources), self._start, self._end, beams, limit)
 
-    def _search_fast(self, sources: list[list[int]], beams: int, limit: int) -> Iterator[list[Hypothesis]]:
-        # With a length penalty, CTranslate2 stops once `beams` answers have ended, though the likeliest is still open.
-        for result in self._translate(
-            sources, limit, beams, num_hypotheses=beams, return_scores=True, length_penalty=0
-        ):
-            found = zip(map(self._ids, result.hypotheses), result.scores, strict=True)
-            yield ranked(Hypothesis(ids[:-1], score) for ids, score in found if ids[-1:] == [self._end])
-
     def save(self, directory: Path) -> None:
         self.network.save_pretrained(directory / self.folder)
         self._full_tokenizer.save_pretrained(directory / self.folder)
@@ -201,6 +212,9 @@ class Seq2Seq(Backbone):
             _ready_for_int8(self.network).save_pretrained(folder)
             self._full_tokenizer.save_pretrained(folder)
             TransformersConverter(folder).convert(str(directory / FAST / self.folder), quantization="int8")
+        if self.shortlist:
+            pieces = " ".join(self.tokenizer.id_to_token(piece) or "" for piece in sorted(self.shortlist))
+            (directory / FAST / self.folder / _SHORTLIST).write_text(f"\t{pieces}\n", encoding="utf-8")
         return True
 
 

@@ -53,6 +53,7 @@ class T5Drafter(Drafter[Pair]):
     def example(self, document: Document, source: str, target: str) -> Pair:
         pair = Pair(self.encode(source), self.t5.encode(spell(target)))
         self._written.update(pair.target)
+        self.t5.shortlist.update(*pair)
         return pair
 
     def length(self, example: Pair) -> int:
