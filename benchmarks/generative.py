@@ -156,6 +156,8 @@ def second_passes(e: Experiment, title: str, passes: dict[str, tuple[str, ...] |
     for domain in domains:
         plain = e.run("t5", domain, "CT", "blocks", ())[0]
         for name, second in passes.items():
+            if second == ("base",) and domain != "MRI":
+                continue  # The larger normaliser is trained for the shift between domains alone.
             found = e.run("t5", domain, "CT", "blocks", second)[0]
             rows.append([domain, name, *e.cells("CT", found, None if found is plain else plain)[2:]])
     show(title, ["trained on", "second pass", *FIGURES[2:], "p against no context"], rows)

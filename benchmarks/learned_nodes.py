@@ -24,9 +24,9 @@ UNSEEN = Path(__file__).with_name("data") / "nodes_unseen.jsonl"
 SHORT = "--epochs 1 --set training.decay=linear --set training.warmup=0.1 --set training.head_learning_rate=1e-3"
 TRAINED = {
     "paper-bert-base": f"nodes-bluebert --checkpoint google-bert/bert-base-uncased {SHORT} "
-    "--set training.learning_rate=1e-4 --set training.batch_size=16 --set model.generated=10000 --set dev_share=0.02",
+    "--set training.learning_rate=1e-4 --set training.batch_size=16 --set model.generated=6000 --set dev_share=0.02",
     "paper-minilm": f"nodes-bluebert --checkpoint sentence-transformers/all-MiniLM-L6-v2 {SHORT} "
-    "--set training.learning_rate=3e-4 --set model.generated=25000 --set dev_share=0.02",
+    "--set training.learning_rate=3e-4 --set model.generated=15000 --set dev_share=0.02",
     "nodes": "nodes",
 }
 """The arguments of `hilum train` for each model."""
