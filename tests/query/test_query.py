@@ -151,3 +151,59 @@ def test_a_terminal_gets_a_table(folder):
     out = hilum("query", folder / "out.parquet", "--finding", "cyst", terminal=True).out
     assert "apart" in out
     assert "Cyst, Liver, 10 mm" in out
+
+
+def cohort_of(tmp_path, cells, *comparisons):
+    write([record(str(row), cell=cell) for row, cell in enumerate(cells)], tmp_path / "out.csv")
+    return hilum("query", tmp_path / "out.csv", *(f"--where=cell{comparison}" for comparison in comparisons))
+
+
+AGES = ["9", "65", "90+", ">89", "070Y", "45 years", "64,5", "", "unknown", "NaN"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "comparisons", "rows"),
+    [
+        (AGES, [">=65"], [2, 3, 4, 5]),
+        (AGES, ["<65"], [1, 6, 7]),
+        (["90+", "89"], [">=90"], [1]),
+        (["6M", "70"], [">=5", "!=6M"], [2]),
+        (["30.05.2024", "01.06.2024", "20240531120000", "02-OCT-2024", "2024/6/2", ""], [">=2024-06-01"], [2, 4, 5]),
+        (["13/05/2024", "01/06/2024", "06/01/2024"], [">=2024-06-01"], [2]),
+        (["5/13/2024 9:00", "1/6/2024", "6/1/2024"], ["=2024-06-01"], [3]),
+        (["2024-06-01T10:00:00", "2024-06-02", ""], ["<=2024-06-01"], [1]),
+        (["2024-06-01T10:00:00", "2024-06-02", ""], ["!=2024-06-01"], [2, 3]),
+        (["2024-06-30", "2024-07-01"], ["<=2024-06"], [1]),
+        (["2024-06-01T10:00:00", "2024-06-01 08:00"], [">2024-06-01 09:00"], [1]),
+    ],
+)
+def test_ages_and_dates_compare_as_exports_write_them(tmp_path, cells, comparisons, rows):
+    result = cohort_of(tmp_path, cells, *comparisons)
+    assert (result.status, [row["row"] for row in result.records]) == (0, rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "comparison", "message"),
+    [
+        (["70", "6M"], ">=5", "first in row 2"),
+        (["90+"], ">95", "first in row 1"),
+        (["1,200"], ">5", "first in row 1"),
+        (["2024-06-01"], ">=2024", "first in row 1"),
+        (["01/01/2024", "03/04/2024"], ">=2024-04-01", "first in row 2"),
+        (["13/04/2024", "04/13/2024", "14/04/2024"], ">=2024-04-01", "day or the month"),
+        (["01.06.24"], ">=2024-04-01", "first in row 1"),
+        (["01.06.2024"], ">=01.05.2024", "2024-06-30"),
+    ],
+)
+def test_a_cell_that_cannot_be_compared_is_not_dropped_in_silence(tmp_path, cells, comparison, message):
+    result = cohort_of(tmp_path, cells, comparison)
+    assert (result.status, result.out, message in result.err) == (2, "", True)
+
+
+@pytest.mark.parametrize("name", ["parquet", "jsonl", "csv", "xlsx"])
+def test_a_report_whose_image_failed_is_found_by_its_text(tmp_path, name):
+    ran = {"labels": {"Edema": "present"}, "models": {"labels": "labels-rules"}}
+    lost = Failure("image_missing", "The report has no image.")
+    write([Analysis("a", "Edema.", **ran, error=lost), Analysis("b", "", error=lost)], tmp_path / f"out.{name}")
+    result = hilum("query", tmp_path / f"out.{name}", "--label", "edema")
+    assert ([row["id"] for row in result.records], "1 of the reports failed" in result.err) == (["a"], True)

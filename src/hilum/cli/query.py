@@ -70,8 +70,8 @@ def query(
     require("duckdb", "tables")
     require("pyarrow", "tables")
     from hilum.query.export import Answer
-    from hilum.query.filters import Filters, Sql, cohort
-    from hilum.query.results import columns_of, opened
+    from hilum.query.filters import ANALYSED, Filters, cohort
+    from hilum.query.results import Sql, columns_of, opened
 
     filters = Filters(
         label or (), where or (), kind, finding, anatomy, station, assertion, larger_than, smaller_than, trend, side
@@ -93,9 +93,8 @@ def query(
     with opened(results, wanted) as database:
         if disagreements and not (columns_of(database, "xray") and columns_of(database, "labels")):
             raise HilumError(f"{results} needs both the tasks labels and xray. Analyse with an X-ray model.")
-        failed = (sql is None or disagreements) and database.execute("SELECT count(error) FROM reports").fetchall()[0][
-            0
-        ]
+        unfound = "error IS NOT NULL" if disagreements else f"NOT {ANALYSED}" if sql is None else "false"
+        [(failed,)] = database.execute(f"SELECT count(*) FROM reports WHERE {unfound}").fetchall()
         asked = cohort(database, filters, matches) if sql is None else Sql(sql)
         statements = database.extract_statements(asked.text)
         if [statement.type.name for statement in statements] != ["SELECT"]:

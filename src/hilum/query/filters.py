@@ -3,22 +3,24 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 
 from msgspec import Struct
 
 from hilum.errors import HilumError
 from hilum.io.write.tables import REPORT_COLUMNS
-from hilum.query.results import Database, columns_of, quoted
+from hilum.query.comparisons import Comparison, check_readable, compare
+from hilum.query.results import Database, Sql, columns_of, quoted
 from hilum.records import Assertion, FindingType, Side, Trend
 from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
 from hilum.terminology.stations import NOT_A_NODE, lineage, station_names
 
 ANY = "any"
+ANALYSED = "(error IS NULL OR (models IS NOT NULL AND error != 'nothing_to_judge'))"
+"""A report whose image alone failed has the results of its text."""
 
 _TRENDS = {"growing": "increasing", "shrinking": "decreasing", "stable": "no-change", "resolved": "disappear"}
 _COMPARISON = re.compile(r"(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.*)", re.DOTALL)
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _SIZES = {"findings": "size_mm", "nodes": "coalesce(short_axis_mm, long_axis_mm)"}
 _NAMES = {"findings": "coalesce(text, type), child", "nodes": "station"}
 
@@ -50,16 +52,15 @@ class Filters(Struct, frozen=True):
         return "findings" if of_finding or shared != (None,) * 5 else None
 
 
-class Sql(NamedTuple):
-    text: str
-    parameters: Sequence[Any] = ()
-
-
 def cohort(database: Database, filters: Filters, matches: bool = False) -> Sql:
     """A row for each report that passes, in order. With `matches`, a row for each finding or node that does."""
     columns = columns_of(database, "reports")
-    on_report = [*(_label(label, columns) for label in filters.labels), *(_where(w, columns) for w in filters.where)]
-    passed = _all([Sql("error IS NULL"), *on_report])
+    compared = [_where(database, asked, columns) for asked in filters.where]
+    labelled = [Sql(ANALYSED), *(_label(label, columns) for label in filters.labels)]
+    for comparison in compared:
+        if comparison.unread:
+            check_readable(database, comparison, _all([*labelled, *(c.condition for c in compared if not c.unread)]))
+    passed = _all([*labelled, *(comparison.condition for comparison in compared)])
     table = filters.table
     if table is None:
         if matches:
@@ -131,20 +132,11 @@ def _asserted(asked: str, column: str = "assertion") -> Sql:
     return Sql(f"list_contains(?, {column})", [list(get_args(Assertion)) if ANY in chosen else chosen])
 
 
-def _where(asked: str, columns: list[str]) -> Sql:
-    """A comparison such as age>=65. Numbers compare as numbers, and the rest as text in any case."""
+def _where(database: Database, asked: str, columns: list[str]) -> Comparison:
     if not (parts := _COMPARISON.fullmatch(asked)):
         raise HilumError("--where takes a column, a comparison and a value, as in modality=CT or 'age>=65'.")
     name, operator, value = parts.groups()
-    column = quoted(_choose("column", name, columns))
-    if _NUMBER.fullmatch(value) and operator in ("<", "<=", ">", ">="):
-        return Sql(f"TRY_CAST({column} AS DOUBLE) {operator} ?", [float(value)])
-    # Equality is by spelling, so that id=12 is not 012. A column of floats spells 12 as 12.0.
-    text = f"lower(coalesce(CAST({column} AS VARCHAR), ''))"
-    if operator in ("=", "==", "!="):
-        spellings = [value.lower(), f"{value}.0"] if _NUMBER.fullmatch(value) else [value.lower()]
-        return Sql(f"{'NOT ' * (operator == '!=')}list_contains(?, {text})", [spellings])
-    return Sql(f"nullif({text}, '') {operator} lower(?)", [value])
+    return compare(database, _choose("column", name, columns), operator, value)
 
 
 def _all(conditions: Iterable[Sql]) -> Sql:

@@ -3,10 +3,10 @@
 import csv
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -28,6 +28,11 @@ _SQL_TYPES = {int: "BIGINT", float: "DOUBLE"}
 _UNGUARD = r"regexp_replace({}, '^''([''\s\pZ\x0b\x1c-\x1f\x85]*[=+\-@])', '\1')"
 _SAFE_TO_SHOW = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.OutOfMemoryException)
 """Errors that quote the query. The others may quote a cell."""
+
+
+class Sql(NamedTuple):
+    text: str
+    parameters: Sequence[Any] = ()
 
 
 @contextmanager
