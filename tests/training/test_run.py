@@ -13,9 +13,12 @@ pytest.importorskip("torch")
 
 from hilum import HilumError, Pipeline
 from hilum.nn.directory import read_manifest
+from hilum.records import Analysis
 from hilum.training import run
 from hilum.training.display import Display
+from hilum.training.recipes import load_recipe
 from hilum.training.run import train
+from hilum.training.studies import labelled_studies
 
 
 def events(record):
@@ -152,3 +155,30 @@ def test_two_processes_share_the_steps_and_end_with_one_model(checkpoint, gold_f
     (steps, weights, loss), (_, other_weights, other_loss) = first.split()[-3:], second.split()[-3:]
     assert steps == "8"  # 7 examples, two at a time, twice
     assert weights == other_weights and loss != other_loss
+
+
+def test_the_score_is_named_and_a_model_below_the_rules_is_warned_of(recipe, gold_file, reports, tmp_path, capsys):
+    train(recipe("mspert", "training.epochs=1"), tmp_path / "poor", [gold_file], [gold_file])
+    said = capsys.readouterr().err
+    assert "Dev score (trigger micro f1" in said and "on 8 reports" in said and "scores below the rules" in said
+    train(recipe("mspert", "training.epochs=1"), tmp_path / "ruled", [reports])
+    said = capsys.readouterr().err
+    assert "first '1'" in said and "not accuracy" in said and "below the rules" not in said
+
+
+def test_an_impression_models_card_has_its_headline_figure(tmp_path):
+    rows = "".join(f"Small {side} effusion.,Small {side} effusion.\n" for side in ("left", "right", "bilateral"))
+    (tmp_path / "reports.csv").write_text(f"findings,impression\n{rows}")
+    train(load_recipe("impression"), tmp_path / "model", [tmp_path / "reports.csv"])
+    assert "| overlap ROUGE-2 score |" in (tmp_path / "model/README.md").read_text()
+
+
+def test_studies_that_are_left_out_are_counted_by_cause():
+    given = [("a", "Edema.", "a.png"), ("b", "Edema.", None), ("c", "", "c.png"), ("d", "Edema.", "d_lateral.png")]
+    studies = [Analysis(name, text, image=image) for name, text, image in given]
+    said = []
+    assert [study.id for study in labelled_studies(studies, Pipeline().vocabulary, "dev", said.append)] == ["a"]
+    assert said[1:] == [
+        f"1 of 4 dev reports have no {lack}, and are left out. The first is {name!r}."
+        for name, lack in zip("bcd", ["image", "labels", "frontal image"], strict=True)
+    ]

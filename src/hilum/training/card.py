@@ -7,7 +7,7 @@ import msgspec
 from matplotlib.figure import Figure
 from msgspec import Struct
 
-from hilum.metrics.scores import Figures
+from hilum.metrics.scores import Figures, Key
 from hilum.nn.checkpoint import Check
 from hilum.nn.recipe import Recipe
 from hilum.training.data import Data
@@ -34,15 +34,15 @@ class Outcome(Struct, frozen=True):
     threads: int
 
 
-def write_card(directory: Path, recipe: Recipe, data: Data, outcome: Outcome) -> None:
-    (directory / "README.md").write_text("\n".join(_card(recipe, data, outcome)) + "\n", encoding="utf-8")
+def write_card(directory: Path, recipe: Recipe, data: Data, outcome: Outcome, watched: Sequence[Key]) -> None:
+    (directory / "README.md").write_text("\n".join(_card(recipe, data, outcome, watched)) + "\n", encoding="utf-8")
     for name, content in (("recipe.json", recipe), ("history.json", outcome.stages)):
         (directory / name).write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
     if outcome.stages:
         _plot(outcome.stages).savefig(directory / "learning-curve.png", dpi=120)
 
 
-def _card(recipe: Recipe, data: Data, outcome: Outcome) -> Iterator[str]:
+def _card(recipe: Recipe, data: Data, outcome: Outcome, watched: Sequence[Key]) -> Iterator[str]:
     yield f"# A Hilum model for {outcome.task}: {recipe.architecture}\n"
     yield f"{recipe.description} Use it with `hilum analyze REPORTS --model DIRECTORY`.\n".lstrip()
     yield "The directory can hold text of the reports that it was trained on. Share it as you would the reports.\n"
@@ -55,8 +55,8 @@ def _card(recipe: Recipe, data: Data, outcome: Outcome) -> Iterator[str]:
     yield "\n## Dev scores\n"
     yield f"| figure | {' | '.join(outcome.figures)} |"
     yield "| --- |" + " --- |" * len(outcome.figures)
-    keys = list(outcome.figures["model"])
-    for key in [key for key in keys if key[1] in _SUMMARY_ROWS and key[2] in ("auroc", "f1")] or keys:
+    summary = [key for key in outcome.figures["model"] if key[1] in _SUMMARY_ROWS and key[2] in ("auroc", "f1")]
+    for key in dict.fromkeys([*watched, *summary]):
         cells = (f"{figures.get(key, 0.0):.3f}" for figures in outcome.figures.values())
         yield f"| {' '.join(key)} | {' | '.join(cells)} |"
     yield f"\nThe directory has {'a' if outcome.fast else 'no'} fast form.\n"

@@ -35,8 +35,13 @@ class Display:
 
             yield on_step
 
-    def finish(self, directory: Path, scores: dict[str, float], fast: bool) -> None:
-        self.say("Dev score: " + ", ".join(f"{name} {score:.4f}" for name, score in scores.items()))
+    def finish(self, directory: Path, measure: str, scores: dict[str, float], fast: bool, by_rules: bool) -> None:
+        """`by_rules` says that the rules labelled the dev data, so that they cannot be beaten on it."""
+        self.say(f"Dev score ({measure}): " + ", ".join(f"{name} {score:.4f}" for name, score in scores.items()))
+        if by_rules:
+            self.say("The rules labelled the dev reports, so the score shows agreement with them, not accuracy.")
+        elif scores["model"] < scores["rules"]:
+            self.warn("The model scores below the rules. Before you use it, run `hilum evaluate --compare rules`.")
         if "fast form" in scores and not fast:
             self.say("The fast form lost more than half a point, and is not kept.")
         self.say(f"Saved in {directory}. Use it with: hilum analyze REPORTS --model {directory}")

@@ -18,7 +18,7 @@ from hilum.catalog import TRAINED, load_model
 from hilum.errors import HilumError
 from hilum.io.gold_sources import as_report
 from hilum.io.read import ReadOptions
-from hilum.metrics.scores import Figures
+from hilum.metrics.scores import Figures, Key
 from hilum.nn.directory import MANIFEST
 from hilum.nn.recipe import Recipe, Schedule
 from hilum.nn.storage import has_fast_form, load_network, save_network
@@ -81,6 +81,7 @@ class Run:
         self.kind: type[LearnedModel[Any]] = TRAINED[recipe.architecture].load()
         self.options: Any = msgspec.convert(recipe.model, self.kind.Options)
         self.scorer = import_module(f"hilum.tasks.{self.task}.score")
+        self.watched: Sequence[Key] = recipe.watch or [self.scorer.HEADLINE]
         self.sees_images = self.task == "xray"
         """An image has no rules. Its report's labels teach it, and the baseline is the labeler on the indication."""
         self.rules = Pipeline("labels" if self.sees_images else self.task, vocabulary=vocabulary)
@@ -109,7 +110,8 @@ class Run:
         if unjudged:
             self.display.warn(f"{len(unjudged)} dev reports have no gold for {self.task}, and are left out.")
         if reports:
-            self.display.warn(f"{len(reports)} training reports have no gold for {self.task}. The rules label them.")
+            some = f"{len(reports):,} training reports, first {reports[0].id!r},"
+            self.display.warn(f"{some} have no gold for {self.task}. The rules label them.")
         reports += read_unlabelled(unlabelled, reading)
         supplied = self.kind.supplied_records(self.options)
         if not (gold or reports or supplied):
@@ -156,9 +158,11 @@ class Run:
             fast = self._save(model, figures, dev, data.dev)
         outcome = Outcome(self.task, stages, figures, fast, time.monotonic() - started, torch.get_num_threads())
         if self.accelerator.is_main_process:
-            write_card(self.directory, self.recipe, data, outcome)
+            write_card(self.directory, self.recipe, data, outcome, self.watched)
             shutil.rmtree(self.directory / CHECKPOINTS)
-            self.display.finish(self.directory, {name: self._score(found) for name, found in figures.items()}, fast)
+            measure = f"{' and '.join(map(' '.join, self.watched))}, on {len(dev):,} report{'s' * (len(dev) != 1)}"
+            scores = {name: self._score(found) for name, found in figures.items()}
+            self.display.finish(self.directory, measure, scores, fast, data.dev_is_ruled)
         return outcome
 
     def _document(self, record: Analysis) -> Document:
@@ -243,4 +247,4 @@ class Run:
         return figures
 
     def _score(self, figures: Figures) -> float:
-        return fmean(figures.get(key, 0.0) for key in self.recipe.watch or [self.scorer.HEADLINE])
+        return fmean(figures.get(key, 0.0) for key in self.watched)

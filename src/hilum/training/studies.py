@@ -1,11 +1,12 @@
 """Training data for X-ray models: frontal images, with the labels that came with them or else the labeler's."""
 
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 
 from hilum.errors import HilumError
 from hilum.records import Analysis
 from hilum.tasks.xray.score import judges
-from hilum.tasks.xray.study import with_labels
+from hilum.tasks.xray.study import truth, with_labels
 from hilum.terminology.vocabulary import Vocabulary
 
 
@@ -17,7 +18,10 @@ def labelled_studies(
     labelled, count = with_labels(records, vocabulary)
     if count:
         warn(f"{count:,} {part} reports bring no labels, so Hilum's labeler gives them theirs.")
-    usable = [record for record in labelled if judges(record)]
-    if left_out := len(records) - len(usable):
-        warn(f"{left_out:,} of {len(records):,} {part} reports have no frontal image or no labels, and are left out.")
-    return usable
+    left_out: dict[str, list[str]] = {}
+    for record in filterfalse(judges, labelled):
+        lack = "no image" if not record.image else "no frontal image" if truth(record) else "no labels"
+        left_out.setdefault(lack, []).append(record.id)
+    for lack, ids in left_out.items():
+        warn(f"{len(ids):,} of {len(records):,} {part} reports have {lack}, and are left out. The first is {ids[0]!r}.")
+    return list(filter(judges, labelled))
