@@ -88,6 +88,12 @@ def test_named_columns(outcomes):
     assert joined == [("1", "HISTORY: Cough\nFINDINGS: Lungs are clear.")]
 
 
+@pytest.mark.parametrize("name", ["Pt. MRN", "Medical Record Number", "NHS number"])
+def test_a_patients_column_is_known_by_its_usual_names(reports, name):
+    (report,) = reports("a.csv", f"Acc #,{name},Report\n01,0042,No effusion.\n")
+    assert (report.id, report.patient_id) == ("01", "0042")
+
+
 def test_fields_and_metadata(reports):
     (report,) = reports("a.csv", "id,text,MRN,date,modality,x,x,note\n1,None,0042,2024-01-31,CT,1,2,N/A\n")
     assert (report.text, report.patient_id, report.date, report.modality) == ("None", "0042", "2024-01-31", "CT")

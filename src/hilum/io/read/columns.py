@@ -22,7 +22,8 @@ FIELD_NAMES = {
     "id": """id reportid noteid accession accessionnumber accessionno accessionnum accessionid accno studyid examid uid
         studyinstanceuid studyuid documentid docid recordid caseid accnum acc orderprocid orderid""".split(),  # noqa: SIM905
     "image": ["image", "imagepath", "imagefile", "images", "imagepaths", "pathtoimage", "dicompath"],
-    "patient_id": ["patientid", "subjectid", "mrn", "patientmrn", "patmrnid", "patid"],
+    "patient_id": """patientid subjectid mrn patientmrn patmrnid patid ptid ptmrn patmrn medicalrecordnumber medrecno
+        patientnumber patientno hospitalnumber nhsnumber""".split(),  # noqa: SIM905
     "date": ["date", "studydate", "examdate", "reportdate"],
     "modality": ["modality"],
 }
