@@ -18,7 +18,7 @@ Task = Literal["labels", "findings", "nodes", "impression"]
 
 
 class Answers(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A task's whole answer as the reviewer left it. A task that was not touched is None."""
+    """A task's whole answer as the reviewer left it. A task that was neither changed nor accepted is None."""
 
     labels: dict[str, Assertion] | None = None
     findings: Sequence[Finding] | None = None
@@ -31,7 +31,7 @@ class Answers(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 
 class Review(Struct, frozen=True, forbid_unknown_fields=True):
-    """Only the tasks in `accepted` are gold: correcting one item says nothing of the others."""
+    """Only the tasks in `accepted` are gold. Each needs its whole answer in `answers`, even if nothing was changed."""
 
     version: int
     answers: Answers = Answers()
