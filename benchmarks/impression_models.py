@@ -141,27 +141,23 @@ def beams(folder: Path, part: str, arguments: Sequence[str]) -> None:
 
 
 def speed(folder: Path, part: str, arguments: Sequence[str]) -> None:
-    """Each distinct findings text once, with the same beam. The slowest ways are timed on a sample."""
+    """Each distinct findings text once, with the same beam, in batches of like length and one at a time."""
     gold = list({record.text: record for record in load_gold(folder / f"{part}.jsonl")}.values())
     plain, fast = load_model(arguments[0], fast=False), load_model(arguments[0])
     sources = [source_text(document) for document in documents(gold)]
-    decode = partial(plain.t5._decode, limit=t5.MAX_PIECES, beams=plain.options.beams)
 
-    def in_order(texts: Sequence[str], size: int) -> list[str]:
-        batches = (list(map(plain.encode, texts[at : at + size])) for at in range(0, len(texts), size))
-        return plain.t5.tokenizer.decode_batch([ids for batch in batches for ids in decode(batch)])
-
-    def by_length(texts: Sequence[str]) -> list[str]:
-        return plain.t5.tokenizer.decode_batch(map_batches(decode, list(map(plain.encode, texts)), len, 512))
+    def by_transformers(texts: Sequence[str], budget: int) -> list[str]:
+        decode = partial(plain.t5._decode, limit=t5.MAX_PIECES, beams=plain.options.beams)
+        return plain.t5.tokenizer.decode_batch(map_batches(decode, [plain.encode(text) for text in texts], len, budget))
 
     ways = {
-        "transformers fp32, batches of 16 in input order": (partial(in_order, size=16), 5),
-        "transformers fp32, one at a time": (partial(in_order, size=1), 5),
-        "transformers fp32, batches of like length": (by_length, 1),
-        "Hilum, fast form": (lambda texts: [next(iter(found), "") for found in fast.write(texts)], 1),
+        "transformers fp32, in batches": partial(by_transformers, budget=512),
+        "transformers fp32, one at a time": partial(by_transformers, budget=1),
+        "Hilum, fast form": lambda texts: [next(iter(found), "") for found in fast.write(texts)],
     }
     row("way", "reports", "a CPU second", "ROUGE-2")
-    for name, (way, stride) in ways.items():
+    for name, way in ways.items():
+        stride = 8 if "one at a time" in name else 1
         way(sources[:2])
         start = time.process_time()
         texts = way(sources[::stride])
