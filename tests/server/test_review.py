@@ -189,3 +189,16 @@ def test_from_corrections_to_a_model_that_has_learned_them(start, tmp_path):
     assert [(each["words"], each["rules"], each["model"]) for each in view["disagreements"]] == [
         ("blob", None, "Lesion")
     ]
+
+
+def test_the_part_to_train_on_has_no_patient_of_the_sample(tmp_path):
+    rows = [row | {"patient_id": f"p{number % 3}"} for number, row in enumerate(many_reports(9))]
+    with opened(tmp_path / "review.db", write_lines(tmp_path / "reports.jsonl", rows)) as client:
+        order = []
+        while key := step(client, skipped=order):
+            order.append(key)
+        for key in [order[0], *order[2:]]:
+            review(client, key, "labels")
+        everything, [sampled], rest = (gold(client, part=part) for part in ("all", "sample", "rest"))
+        assert len(everything) == 8
+        assert rest == [record for record in everything if record["patient_id"] != sampled["patient_id"]]

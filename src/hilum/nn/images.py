@@ -145,7 +145,7 @@ def _windowed(values: NDArray[Any], dataset: Any) -> NDArray[Any]:
     level: NDArray[Any] = (values - centre) / width
     if function == "SIGMOID":
         level = np.tanh(2 * level) / 2
-    return np.clip(level + 0.5, 0, 1)
+    return np.clip(level + 0.5, 0, 1, out=level)
 
 
 def _stretched(values: NDArray[Any]) -> NDArray[Any]:

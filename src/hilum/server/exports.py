@@ -24,7 +24,15 @@ _BLOCK_BYTES = 1 << 20
 
 
 def gold_records(corpus: Corpus, part: Part, detached: bool) -> Iterator[Analysis]:
-    """The accepted tasks of each reviewed report. In "sample", a report has only the tasks that it was sampled for."""
+    """The accepted tasks of each reviewed report. In "sample", a report has only the tasks that it was sampled for.
+
+    "rest" has no report of a patient in the sample, since follow-up reports repeat each other's words.
+    """
+    tested = {record.patient_id for record in _gold(corpus, "sample", False)} - {None} if part == "rest" else set()
+    return (record for record in _gold(corpus, part, detached) if record.patient_id not in tested)
+
+
+def _gold(corpus: Corpus, part: Part, detached: bool) -> Iterator[Analysis]:
     with corpus.database.lock:
         numbers = corpus.index.numbers(corpus.index.passing([Criterion("status", "reviewed")])).tolist()
         samples = {task: set(sample(corpus, task)) for task in get_args(Task)}

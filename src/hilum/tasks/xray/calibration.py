@@ -37,7 +37,7 @@ class Calibration(torch.nn.Module):
         rare = targets.nansum(0) < RARE
         # Rare classes share one rule: how many times more likely than usual is enough.
         pool = rare if targets[:, rare].nansum() >= RARE else torch.ones_like(rare)
-        shared = _best_cut(lifts[:, pool], targets[:, pool])
+        shared = _best_cut(lifts[:, pool], targets[:, pool]) if targets.nansum() >= 3 * RARE else None
         cuts = [shared if rare[i] else _best_cut(lifts[:, i], targets[:, i]) for i in range(len(rare))]
         self.threshold = torch.stack([-base if cut is None else cut for cut, base in zip(cuts, self.base, strict=True)])
         self.threshold += self.base

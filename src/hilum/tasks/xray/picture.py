@@ -24,8 +24,8 @@ def save_picture(record: Analysis, explanation: Explanation, path: Path) -> None
         alpha = 0.6 * np.array(heat)
         heated.imshow(heat, cmap="autumn_r", vmin=0, vmax=1, alpha=alpha, extent=extent, interpolation="bilinear")
     label = explanation.label
-    called = "called" if label in record.called() else "not called"
-    figure.suptitle(f"{label}: {(record.xray or {})[label]:.1%}, {called}", parse_math=False)
+    called = "over" if label in record.called() else "under"
+    figure.suptitle(f"{label}: {(record.xray or {})[label]:.1%}, {called} this model's threshold", parse_math=False)
     strongest = sorted(explanation.words, key=lambda word: -abs(word.weight))[:SHOWN_WORDS]
     if strongest:
         listed = "    ".join(

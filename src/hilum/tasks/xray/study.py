@@ -11,7 +11,10 @@ from hilum.tasks.labels.rules import NO_FINDING, LabelRules
 from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.document import Document
 
-_NO_IMAGE = Failure("image_missing", "The report has no image. Name one in the field 'image', or give --images.")
+_NO_IMAGE = Failure(
+    "image_missing",
+    "The report has no image. Name one in the field 'image', put one of the same name beside it, or give --images.",
+)
 
 
 class Study(NamedTuple):
