@@ -1,6 +1,6 @@
 """The X-ray paper's Tables 1 to 3 on Open-i, at a scale that one CPU thread can train.
 
-    python benchmarks/xray.py DATA WORK [--part dev] [--only NAME...]
+    python benchmarks/xray.py DATA WORK [--part dev] [--only NAME...] [--seeds N]
 
 Models and their scores are kept in WORK, and what is already there is not made again.
 """
@@ -37,14 +37,14 @@ MINILM = [
 MMBT = [*SHORT, *MINILM, "model.image_checkpoint={resnet}", "model.image_first=false", "model.freeze_images=true"]
 ATTENTIVE = ["model.checkpoint={resnet}", "model.freeze_images=true", "model.width=256", "training.learning_rate=5e-4"]
 RUNS = {
-    "resnet": ("xray-resnet", 1, [*SHORT, "model.checkpoint=timm/resnet18.a1_in1k", "training.learning_rate=5e-4"]),
-    "bert": ("xray-bert", 3, [*SHORT, *MINILM]),
-    "attentive": ("xray-attentive", 3, [*SHORT, *ATTENTIVE, "fast=false"]),
-    "mmbt": ("mmbt", 1, MMBT),
-    "mmbt-disturbed": ("mmbt", 1, [*MMBT, "model.indication_dropout=0.1", "model.indication_swap=0.4"]),
-    "xray": ("xray", 1, []),
+    "resnet": ("xray-resnet", False, [*SHORT, "model.checkpoint=timm/resnet18.a1_in1k", "training.learning_rate=5e-4"]),
+    "bert": ("xray-bert", True, [*SHORT, *MINILM]),
+    "attentive": ("xray-attentive", True, [*SHORT, *ATTENTIVE, "fast=false"]),
+    "mmbt": ("mmbt", True, MMBT),
+    "mmbt-disturbed": ("mmbt", True, [*MMBT, "model.indication_dropout=0.1", "model.indication_swap=0.4"]),
+    "xray": ("xray", False, []),
 }
-"""By name: the recipe, the number of seeds, and the overrides."""
+"""By name: the recipe, whether seeds may be repeated, and the overrides."""
 ROBUST = ("mmbt", "mmbt-disturbed", "xray")
 PROBES = ("prevalence", "probe-text", "probe-image", "probe-both")
 COLUMNS = [("micro", "accuracy")]
@@ -170,12 +170,13 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--part", choices=["dev", "test"], default="test")
     parser.add_argument("--only", nargs="*", default=["probes", "labeler", *RUNS])
+    parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     write_gold(arguments.data, arguments.work)
     for name in arguments.only:
         if name != "probes":
-            for seed in range(1, RUNS[name][1] + 1 if name in RUNS else 2):
+            for seed in range(1, arguments.seeds + 1 if name in RUNS and RUNS[name][1] else 2):
                 score_model(arguments.work, arguments.part, name, seed)
         elif not (arguments.work / f"{arguments.part}-{PROBES[-1]}-1.json").exists():
             score_probes(arguments.work, arguments.part)
