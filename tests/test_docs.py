@@ -19,7 +19,7 @@ from hilum.cli import build_app
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
-NEEDS_MORE = re.compile(r"^hilum serve|--ray|torchxrayvision:|DATA|MIMIC|mimic")
+NEEDS_MORE = re.compile(r"^hilum serve|--ray|torchxrayvision:|DATA|gold/|MIMIC|mimic")
 """Commands that never end, or need a cluster, a download or a data set. Only their options are checked."""
 
 
