@@ -18,7 +18,7 @@ from pathlib import Path
 
 import hilum
 
-RUNS = 5
+RUNS = 3
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 Command = Callable[[Path], list[str | Path]]
@@ -29,7 +29,7 @@ def seconds(command: list[str | Path]) -> tuple[float, float]:
     samples = []
     for _ in range(RUNS):
         started = time.perf_counter()
-        process = subprocess.Popen(command)
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
@@ -41,7 +41,7 @@ def seconds(command: list[str | Path]) -> tuple[float, float]:
 
 def save(texts: Iterable[str], path: Path) -> int:
     """Write each text once, and give their number."""
-    distinct = dict.fromkeys(texts)
+    distinct = dict.fromkeys(filter(str.strip, texts))
     path.write_text("".join(json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(distinct)))
     return len(distinct)
 

@@ -1,5 +1,6 @@
 """The unit of work, the same in this process, in a worker and on Ray: a batch of reports in, encoded records out."""
 
+import atexit
 import gc
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -64,6 +65,7 @@ def uses_trained_models(settings: Settings) -> bool:
 def relax_collector() -> None:
     """Look for garbage less often, in a process that is Hilum's own. Python's default costs a fifth of a run."""
     gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)  # Or the exit would take the caches apart, object by object.
 
 
 def process(pipeline: Pipeline, form: Format, batch: Batch) -> Chunk:
