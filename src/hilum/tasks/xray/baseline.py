@@ -27,9 +27,8 @@ class Averaged:
 
     def __init__(self, members: Sequence[Annotator]) -> None:
         self.members = members
-        self.name = " + ".join(member.name for member in members)
 
-    def annotate(self, documents: Sequence[Document]) -> list[Fields]:
+    def __call__(self, documents: Sequence[Document]) -> list[Fields]:
         answers = [member.annotate(documents) for member in self.members]
         for document in documents:
             document.warnings[:] = dict.fromkeys(document.warnings)

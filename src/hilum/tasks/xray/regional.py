@@ -103,7 +103,7 @@ class Regional(model.XrayModel):
         mixing = sharing_matrix(fit.held_out, targets.square().mean(0).sqrt(), options.sharing)[:, : len(self.classes)]
         mixing /= (fit.held_out @ mixing).square().mean(0).sqrt().clamp(min=1e-6)
         slope, shift = pooled_platt(fit.held_out @ mixing, classes, self.calibration.base)
-        self.weight = (fit.weights @ mixing * slope).T * torch.cat([scale, letter_scale.expand(BUCKETS)])
+        self.weight[:] = (fit.weights @ mixing * slope).T * torch.cat([scale, letter_scale.expand(BUCKETS)])
         self.bias = self.calibration.base + shift - self.weight[:, : len(mean)] @ mean
         few = studies[:: -(-len(studies) // _TYPICAL_OF)]
         self.typical = torch.cat([self.vision(self._pixels(study.image)) for study in few]).mean(0).cpu()
