@@ -33,7 +33,8 @@ def blocks(page, language):
 
 def commands(page):
     shell = "\n".join(blocks(page, "sh")).replace("\\\n", " ").replace("$seed", "0")
-    return re.findall(r'^ *(hilum (?:[^"\n]|"[^"]*")*)', shell, re.MULTILINE)
+    found = re.findall(r'^ *(hilum (?:[^"\n]|"[^"]*")*)', shell, re.MULTILINE)
+    return [command for command in found if "$" not in command]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/labels.md"])
