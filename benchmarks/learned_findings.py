@@ -1,10 +1,6 @@
 """The rules and trained extractors on one part of the findings data: micro F1, with 95% bootstrap intervals.
 
-    hilum train mspert --checkpoint google-bert/bert-base-uncased \\
-        --train DATA/findings/train.jsonl --dev DATA/findings/dev.jsonl -o models/mspert
-    hilum train findings --unlabelled DATA/findings/unlabelled.jsonl \\
-        --train DATA/findings/train.jsonl --dev DATA/findings/dev.jsonl -o models/findings
-    python benchmarks/learned_findings.py DATA models/mspert models/findings --part test
+    python benchmarks/learned_findings.py DATA MODEL... [--part test]
 
 A p-value is that of a paired randomization test against the rules. No report text is printed.
 """
