@@ -123,7 +123,8 @@ class Row:
 
 
 def cell(value: float | None) -> str:
-    return "" if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+    """A rate below zero means that start-up varied by more than the corpus took. More --seconds will give one."""
+    return "" if value is None or value < 0 else f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def main() -> None:
