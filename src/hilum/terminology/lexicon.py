@@ -21,6 +21,7 @@ Match = tuple[int, int, T]
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _SEPARATOR = re.compile(r"\n|(?<!\\),")
 _END = ""
+_LONGEST_AFFIX = 40
 
 
 def expand(phrases: Phrases) -> Iterator[str]:
@@ -57,6 +58,8 @@ class Lexicon(Generic[T]):
         self._root: dict[str, Any] = {}
         self._affixes: dict[str, T] = {}
         self._first = Memo(self._node_for)
+        self._prefixes: tuple[str, ...] = ()
+        self._suffixes: tuple[str, ...] = ()
         for phrases, value in entries:
             for phrase in expand(phrases):
                 self.add(phrase, value)
@@ -65,7 +68,11 @@ class Lexicon(Generic[T]):
         """Add one phrase, as `expand` gives it."""
         self._first.clear()
         if "*" in (phrase[0], phrase[-1]):
-            self._affixes[phrase.lower()] = value
+            self._affixes[phrase := phrase.lower()] = value
+            if phrase[0] == "*":
+                self._suffixes += (phrase[1:],)
+            else:
+                self._prefixes += (phrase[:-1],)
             return
         node = self._root
         for word in stems(phrase):
@@ -75,19 +82,19 @@ class Lexicon(Generic[T]):
 
     def _node_for(self, word: str) -> dict[str, Any] | None:
         node = self._root.get(word)
-        if self._affixes and (node is None or _END not in node) and len(word) < 40:
-            for length in range(len(word), 2, -1):
+        if (word.endswith(self._suffixes) or word.startswith(self._prefixes)) and _END not in (node or ()):
+            for length in range(min(len(word), _LONGEST_AFFIX), 2, -1):
                 for affix in (word[:length] + "*", "*" + word[-length:]):
                     if affix in self._affixes:
                         return {**(node or {}), _END: self._affixes[affix]}
         return node
 
     def find(self, words: Sequence[str]) -> list[Match[T]]:
-        if not self._affixes and self._root.keys().isdisjoint(words):
+        nodes = list(map(self._first.__getitem__ if self._affixes else self._root.get, words))
+        if not any(nodes):
             return []
         matches = []
         resume, count, skip = 0, len(words), self._skip
-        nodes = list(map(self._first.__getitem__, words))
         for first in itertools.compress(range(count), nodes):
             if first < resume:
                 continue

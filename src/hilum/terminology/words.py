@@ -18,17 +18,17 @@ TOKEN = re.compile(
 """A word ("l4" and "doesn't" too), a number or a mark. Hyphens inside words and full stops only separate."""
 
 _BRITISH = re.compile(
-    r"(?<=\w)ae(?=\w{2})|^ae(?=tio)|oe(?=dem|soph|strog|l[io]a?c|t[au][ls]|a$)|(?<=\w{3})our(?=s?$|al$|ed$)"
-    r"|(?<=[a-z]{3})is(?=(?:e[ds]?|ation|ing)$)|(?<=[ntb])re(?=s?$)"
+    r"ae(?:(?<=\wae)(?=\w{2})|(?=tio))|oe(?=dem|soph|strog|l[io]a?c|t[au][ls]|a$)|our(?<=\w{3}our)(?=s?$|al$|ed$)"
+    r"|is(?<=[a-z]{3}is)(?=(?:e[ds]?|ation|ing)$)|re(?<=[ntb]re)(?=s?$)"
 )
 _AMERICAN = {"ae": "e", "oe": "e", "our": "or", "is": "iz", "re": "er"}
-_PLURAL_ENDINGS = (
-    ("sses", "ss"), ("ies", "y"), ("thoraces", "thorax"), ("pices", "pex"), ("rtices", "rtex"), ("dices", "dix"),
-    ("lyces", "lyx"), ("alices", "alix"), ("stases", "stasis"), ("ctases", "ctasis"), ("oses", "osis"),
-    ("yses", "ysis"), ("uses", "us"), ("ches", "ch"), ("xes", "x"), ("omata", "oma"), ("ae", "a"),
-    ("foci", "focus"), ("ticula", "ticulum"),
-    ("ss", "ss"), ("us", "us"), ("is", "is"), ("s", ""),
-)  # fmt: skip
+_SINGULAR = {
+    "sses": "ss", "ies": "y", "thoraces": "thorax", "pices": "pex", "rtices": "rtex", "dices": "dix", "lyces": "lyx",
+    "alices": "alix", "stases": "stasis", "ctases": "ctasis", "oses": "osis", "yses": "ysis", "uses": "us",
+    "ches": "ch", "xes": "x", "omata": "oma", "ae": "a", "foci": "focus", "ticula": "ticulum",
+    "ss": "ss", "us": "us", "is": "is", "s": "",
+}  # fmt: skip
+_PLURAL = re.compile(f"(?:{'|'.join(_SINGULAR)})$")
 _IRREGULAR = {
     "hila": "hilum", "emboli": "embolus", "thrombi": "thrombus", "calculi": "calculus",
     "bronchi": "bronchus", "sulci": "sulcus", "gyri": "gyrus", "menisci": "meniscus", "rami": "ramus",
@@ -72,11 +72,13 @@ def _stem(word: str) -> str:
     word = word.removesuffix("'s")
     if len(word) <= 3:
         return word
-    word = _BRITISH.sub(lambda match: _AMERICAN[match[0]], word)
-    if word.endswith(("s", "ae", "omata", "foci", "ticula")):
-        plural, singular = next(pair for pair in _PLURAL_ENDINGS if word.endswith(pair[0]))
-        return word.removesuffix(plural) + singular
-    return word
+    word = _BRITISH.sub(_american, word)
+    plural = _PLURAL.search(word) if word[-1] in "seai" else None
+    return word[: plural.start()] + _SINGULAR[plural[0]] if plural else word
+
+
+def _american(british: re.Match[str]) -> str:
+    return _AMERICAN[british[0]]
 
 
 STEMS = Memo(_stem)

@@ -13,7 +13,7 @@ Header = tuple[int, int, str]
 
 _MAIN = ("finding", "impression", "conclusion", "indication", "comparison", "technique", "history", "addendum")
 _COLON = r":(?:[:*_-]|</\w{1,6}>)*"
-_LINE = re.compile(r"[\r\n]+")
+_LINE = re.compile(r"[\r\n][\r\n]*")  # Unlike `+`, this form lets the engine skip to the next break.
 _LINE_HEAD = re.compile(
     rf"""(?:</?\w{{1,6}}>|[ \t\xa0\ufeff\u200b*\#=_\[<>•-])*+ (?:(?:\d|[IVX]{{1,3}})[.)-][ ]*\**)?
     (?P<label> [A-Za-z] (?:[A-Za-z ,/&'’\xa0]{{1,64}}+ | (?:[-01]|\([sS]\)[ ])(?=[A-Za-z])){{0,4}}+ )
@@ -53,6 +53,8 @@ _FOOTER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DATED_ADDENDUM = re.compile(r"(?im)addendum\b(?:[^\n:]{0,60}?(?::(?!\d)|\*+|$)|)")
+_LONGEST_BARE = 50
+"""Characters. A longer line with no colon is a sentence."""
 _OCR_SLIPS = str.maketrans("01()", "oi  ")
 _REAL_WORDS = ("compression", "depression", "expression", "binding", "winding", "occlusion", "contusion")
 
@@ -85,7 +87,7 @@ def _at_line_start(text: str, at: int, names: dict[str, str]) -> Header | None:
         return None
     label, aside, mark = line.groups()
     name = None
-    if mark is not None:
+    if mark is not None and (len(label) < _LONGEST_BARE or mark not in "."):
         name = names.get(key := _key(label)) or names.get(_misspelt(key))
         if not name and names.get(key.partition(" , ")[0]) == "indication":
             name = "indication"  # "Clinical information, question, justification:"

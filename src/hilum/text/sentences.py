@@ -15,9 +15,13 @@ MAX_SENTENCE = 1500
 _TOO_LONG = f"A sentence of over {MAX_SENTENCE} characters was read in parts; cues do not reach across them."
 _PART = re.compile(rf"(?s)\S(?:.{{0,{MAX_SENTENCE - 1}}}(?<=\S)(?!\S)|\S{{0,{MAX_SENTENCE - 1}}})")
 _LEAD = re.compile(rf"(?:[\s\ufeff]|[.!](?!\d))*+(?:{MARKER}\s*){{0,2}}")
-_PLAIN = re.compile(r" ?([A-Z][a-z ,;/'-]{0,300} ([a-z]+)\.)(?= [A-Z]|\Z)")
-"""Most sentences: words alone, then a full stop and a capital."""
-_ABBREVIATED = WORDS["never_last"] | WORDS["abbreviations"]
+_PLAIN = re.compile(
+    r"""[ ]? ( [A-Z] (?: [a-z\ ,;/'()%-]{1,99}+ | (?<![a-z])[A-Z]{1,9}+ | \d{1,4}+(?:\.\d\d?)?+(?![.)/]) ){0,15}+
+    (?<=[a-z)])\. ) (?=[ ][A-Z]|\Z)""",
+    re.VERBOSE,
+)
+"""Most sentences: words and numbers that open no list, then a full stop and a capital."""
+_NEVER_LAST = tuple(f"{word}." for word in WORDS["never_last"])
 _NEXT_FIELD = re.compile(r"(?<=[a-z]) +(?=(?![IVX]+:)[A-Z][A-Za-z]+(?:[ /][A-Za-z]+){0,2}:)")
 
 
@@ -44,7 +48,7 @@ def split_sentences(text: str, section: Section, warnings: list[str]) -> list[Se
     name, position, stop = section.name, section.start, section.end
     heading, heads_one_paragraph = "", False
     while position < stop:
-        if (plain := _PLAIN.match(text, position, stop)) and plain[2].lower() not in _ABBREVIATED:
+        if (plain := _PLAIN.match(text, position, stop)) and not plain[1].lower().endswith(_NEVER_LAST):
             start, position = plain.span(1)
             sentences.append(Sentence(start, position, name, heading, parse(plain[1])))
             continue

@@ -65,10 +65,10 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
 def _opening(text: str, section: Section, later: list[str]) -> list[Section]:
     """A title, findings, or a title and then findings."""
     start, end = section.start, section.end
-    precedes_front_matter = "findings" in later or not set(later).isdisjoint(_FRONT_MATTER)
-    is_label = text[end - 1] != "." or _ABOUT_THE_EXAM.search(text, start, end)
-    if precedes_front_matter and is_label and not _OBSERVATION.search(text, start, end):
-        return [Section("exam", start, end)]
+    if "findings" in later or not set(later).isdisjoint(_FRONT_MATTER):
+        is_label = text[end - 1] != "." or _ABOUT_THE_EXAM.search(text, start, end)
+        if is_label and not _OBSERVATION.search(text, start, end):
+            return [Section("exam", start, end)]
     line_end = text.find("\n", start, min(start + 100, end))
     if line_end > 0 and _is_title(text[start:line_end].rstrip()):
         return _split(text, Section("exam", start, end), end - len(text[line_end:end].lstrip()))

@@ -1,6 +1,7 @@
 """The phrases of a sentence that name a place, such as "upper pole of the left kidney"."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -131,13 +132,19 @@ def _names(parse: Parse, taken: set[int]) -> list[_Name]:
 
 def _derive(word: str) -> Senses:
     """The senses of a word that is made from a known one: "perimediastinal", "supratentorially"."""
-    if places().find([word]):
+    prefixes = _prefixes()
+    if not (word.endswith("ly") or word.startswith(prefixes)) or places().find([word]):
         return ()
-    stems = [word[len(prefix) :] for prefix in grammar().prefixes if word.startswith(prefix)]
+    stems = [word[len(prefix) :] for prefix in prefixes if word.startswith(prefix)]
     for stem in (word.removesuffix("ly"), *stems):
         if len(stem) > 4 and stem != word and (found := places().find([stem])):
             return found[0][2]
     return ()
+
+
+@cache
+def _prefixes() -> tuple[str, ...]:
+    return tuple(sorted(grammar().prefixes))
 
 
 _DERIVED = Memo(_derive)
