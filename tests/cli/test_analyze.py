@@ -62,6 +62,13 @@ def test_reading_options_are_passed_on(tmp_path):
     assert (record["id"], record["text"]) == ("k1", "No pneumothorax is seen.")
 
 
+def test_the_patient_and_the_date_can_be_named(tmp_path):
+    (tmp_path / "in.csv").write_text("id,date,Pseudonym,Done,text\n1,2024-02-02,0042,2024-01-31,No effusion.\n")
+    (record,) = hilum("analyze", tmp_path / "in.csv", "--patient-column", "pseudonym", "--date-column", "Done").records
+    assert (record["patient_id"], record["date"], record["metadata"]["date"]) == ("0042", "2024-01-31", "2024-02-02")
+    assert "no column 'MRN'" in hilum("analyze", tmp_path / "in.csv", "--patient-column", "MRN").err
+
+
 def test_repeated_ids_are_reported_and_kept(tmp_path):
     rows = [*many_reports(300), {"id": "r1", "text": CHEST}, {"id": "r299", "text": CHEST}]
     result = hilum("analyze", write_lines(tmp_path / "in.jsonl", rows), "--tasks", "labels")

@@ -1,5 +1,6 @@
 import datetime
 import decimal
+import json
 
 import pandas
 import polars
@@ -8,7 +9,8 @@ import pyarrow.parquet
 import pytest
 
 from hilum.errors import HilumError
-from hilum.io.read import read, reports_from_frame, reports_from_rows
+from hilum.io.gold_sources import read_gold
+from hilum.io.read import ReadOptions, read, reports_from_frame, reports_from_rows
 
 COLUMNS = {
     "id": ["007", "008"],
@@ -34,6 +36,18 @@ def test_frames(kind):
 
 def test_a_named_pandas_index_is_a_column():
     assert summary(reports_from_frame(pandas.DataFrame(COLUMNS).set_index("id"))) == EXPECTED
+
+
+def test_the_patient_and_the_date_can_be_named_for_frames_rows_and_gold(saved):
+    row = {"text": "Clear.", "who": 42, "day": "2024-01-31"}
+    named = {"patient_column": "who", "date_column": "day"}
+    found = [
+        *reports_from_frame(pandas.DataFrame([row]), **named),
+        *reports_from_rows([row], **named),
+        *read(saved("a.jsonl", json.dumps(row)), **named),
+        *read_gold(saved("gold.jsonl", json.dumps(row | {"labels": {}})), reading=ReadOptions(**named)),
+    ]
+    assert [(report.patient_id, report.date) for report in found] == [("42", "2024-01-31")] * 4
 
 
 def test_rows():

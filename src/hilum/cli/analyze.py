@@ -11,8 +11,7 @@ from typing import Annotated, TextIO
 import typer
 from typer import Argument, Option
 
-from hilum.cli import INTERRUPTED, print_bytes, say
-from hilum.cli import options as shared
+from hilum.cli import INTERRUPTED, options, print_bytes, say
 from hilum.cli.progress import progress_bar, summarise
 from hilum.errors import HilumError
 from hilum.execute.identity import identify, refuse_overlap
@@ -27,6 +26,7 @@ from hilum.pipeline import Pipeline
 from hilum.records import CHEXPERT_CLASSES
 
 
+@options.reads_reports
 def analyze(
     inputs: Annotated[
         list[str] | None, Argument(metavar="INPUT", help="Files or folders of reports, or - for standard input.")
@@ -38,21 +38,17 @@ def analyze(
     form: Annotated[
         str | None, Option("--format", help="An output extension, fhir, or view. By default, the output's own.")
     ] = None,
-    tasks: shared.Tasks = None,
-    model: shared.Models = None,
-    vocabulary: shared.Vocabulary = None,
+    tasks: options.Tasks = None,
+    model: options.Models = None,
+    vocabulary: options.Vocabulary = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave all report text out of the output.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
     resume: Annotated[bool, Option("--resume", help="Continue a run that was stopped.")] = False,
-    workers: shared.Workers = None,
+    workers: options.Workers = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress, and a summary only of faults.")] = False,
-    text_column: shared.TextColumn = None,
-    id_column: shared.IdColumn = None,
-    image_column: shared.ImageColumn = None,
-    images: shared.Images = None,
-    sheet: shared.Sheet = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Label reports, extract their findings and lymph nodes, and draft their impressions.
 
@@ -66,19 +62,11 @@ def analyze(
     output = None if output == Path("-") else output
     if resume and not output:
         raise HilumError("--resume needs the output of the run that it continues. Name it with -o.")
-    options = ReadOptions(
-        text_column=text_column,
-        id_column=id_column,
-        image_column=image_column,
-        images=images,
-        sheet=sheet,
-        encoding=encoding,
-    )
     pipeline = Pipeline(tasks, model or (), vocabulary)
     writer = _choose_format(output, form, Layout(tuple(pipeline.annotators), _own_classes(pipeline), not no_text))
     engine = _choose_engine(pipeline, writer, workers, ray)
     ids = Ids()
-    batches = ids.numbered(read_sources(sources, options))
+    batches = ids.numbered(read_sources(sources, reading))
     written: list[Path] = []
     stdout = sys.stdout
     # Whatever a library prints, as Ray does when it loses a worker, must not land among the records.
@@ -89,7 +77,7 @@ def analyze(
         if output:
             staging = Staging(output, writer)
             refuse_overlap(sources, staging)
-            identity = identify(sources, options, pipeline.settings, staging)
+            identity = identify(sources, reading, pipeline.settings, staging)
             journal = Journal(staging, identity, resume=resume, overwrite=overwrite)
             if resume and not overwrite and not journal.can_resume and output.exists():
                 say(f"{output} is finished. Checking that this input and these settings give the same.")

@@ -10,10 +10,14 @@ from typer import Argument, Option
 
 from hilum.cli import options, say
 from hilum.errors import HilumError, require
+from hilum.io.read import ReadOptions, read_sources
+from hilum.io.write.base import to_json, well_formed
+from hilum.pipeline import Pipeline
 
 INDEX = "explanations.jsonl"
 
 
+@options.reads_reports
 def explain(
     inputs: Annotated[list[str], Argument(metavar="INPUT", help="Reports with their images, or images alone.")],
     model: Annotated[str, Option(metavar="DIR", help="An X-ray model.")],
@@ -24,21 +28,13 @@ def explain(
     ] = None,
     ids: Annotated[list[str] | None, Option("--id", help="Explain only this study. May be repeated.")] = None,
     vocabulary: options.Vocabulary = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    image_column: options.ImageColumn = None,
-    images: options.Images = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Draw what an X-ray model went by: a picture for each study and class, and the numbers in JSON Lines."""
-    from hilum.io.read import ReadOptions, read_sources
-    from hilum.io.write.base import to_json, well_formed
-    from hilum.pipeline import Pipeline
-
     if output.is_file() or (output.is_dir() and any(output.iterdir())):
         raise HilumError(f"{output} exists. Choose a new or empty folder.")
-    reports = read_sources(inputs, ReadOptions(text_column, id_column, image_column, images, sheet, encoding))
+    reports = read_sources(inputs, reading)
     pipeline = Pipeline("xray", model, vocabulary)
     save_picture = require("hilum.tasks.xray.picture", "xray").save_picture
     known = getattr(pipeline.annotators["xray"], "classes", None)

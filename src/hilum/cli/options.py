@@ -1,9 +1,14 @@
-"""The options that `analyze` and `serve` share."""
+"""The options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+from hilum.io.read import ReadOptions
 
 Tasks = Annotated[
     str | None,
@@ -23,3 +28,33 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read fro
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")
 ]
+
+
+def _reading(
+    *,
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    patient_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that holds the patient's id.")
+    ] = None,
+    date_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the exam's date.")] = None,
+    image_column: ImageColumn = None,
+    images: Images = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """The options that make up a `ReadOptions`."""
+
+
+def reads_reports(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `_reading`. It gets them as one keyword argument, `reading`."""
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "reading"]
+    shared = inspect.signature(_reading).parameters
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        reading = ReadOptions(**{name: given.pop(name) for name in shared})
+        command(**given, reading=reading)
+
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    return run

@@ -12,7 +12,9 @@ from msgspec import structs
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
 from hilum.io.read import ReadOptions, read_sources
+from hilum.io.read.columns import named_column
 from hilum.io.read.images import stated_indication, stated_view, with_images
+from hilum.io.read.source import image_path
 from hilum.io.read.text import squeeze_name
 from hilum.io.read.values import as_text
 from hilum.io.write.delimited import CODES
@@ -33,7 +35,7 @@ def read_gold(
     """A record for each report. Without `strict`, one that cannot be read keeps its place, with its `error`."""
     reading = reading or ReadOptions()
     if not reading.text_columns and _holds_records(path):
-        records = _with_images(load_gold(path, classes, reading.images), reading)
+        records = _with_images(_with_named_fields(load_gold(path, classes, reading.images), reading, path), reading)
     else:
         records = [_record(report) for report in read_sources([path], reading)]
         for record in records:
@@ -72,6 +74,19 @@ def _holds_records(path: Path) -> bool:
         return not {"text", "labels", "xray"}.isdisjoint(msgspec.json.decode(line, type=dict[str, Any]))
     except (msgspec.DecodeError, UnicodeDecodeError):
         return path.suffix.lower() in (".jsonl", ".ndjson")
+
+
+def _with_named_fields(records: list[Analysis], reading: ReadOptions, path: Path) -> list[Analysis]:
+    """Fill each field for which the user named another. A split by patient depends on it."""
+    names = list(dict.fromkeys(name for record in records for name in record.metadata))
+    for field, wanted in reading.field_columns.items():
+        if wanted != field:
+            name = names[named_column(wanted, names, str(path))]
+            values = [as_text(record.metadata.get(name)).strip() or None for record in records]
+            if field == "image":
+                values = [value and image_path(value, reading.images or path.parent) for value in values]
+            records = [structs.replace(r, **{field: v}) if v else r for r, v in zip(records, values, strict=True)]
+    return records
 
 
 def _with_images(records: list[Analysis], reading: ReadOptions) -> list[Analysis]:

@@ -61,7 +61,7 @@ def prose_columns(width: int, sample: Sequence[Row]) -> list[int]:
 def text_columns(names: Sequence[str], sample: Sequence[Row], source: Source) -> list[int]:
     """The columns that make up the report: as named by the user, else by their names, else by what they hold."""
     if source.options.text_columns:
-        return [named_column(name, names, source) for name in source.options.text_columns]
+        return [named_column(name, names, source.name) for name in source.options.text_columns]
     if found := text_columns_by_name(names, sample):
         return found
     if has_only_images(names, sample):
@@ -123,9 +123,9 @@ def find_column(wanted: str, names: Sequence[str]) -> int | None:
     return next((index for index, name in enumerate(names) if key and squeeze_name(name) == key), None)
 
 
-def named_column(wanted: str, names: Sequence[str], source: Source) -> int:
+def named_column(wanted: str, names: Sequence[str], table: str) -> int:
     if (index := find_column(wanted, names)) is None:
-        raise HilumError(f"{source.name} has no column {wanted!r}. The columns are {listed(names)}.")
+        raise HilumError(f"{table} has no column {wanted!r}. The columns are {listed(names)}.")
     return index
 
 

@@ -88,7 +88,7 @@ def _could_head(cells: Sequence[str], index: int, width: int) -> bool:
 
 def known_names(cells: Sequence[str], options: ReadOptions) -> int:
     """How many of the cells are names that Hilum knows or that the user gave."""
-    given = [name for name in (*options.text_columns, options.id_column, options.image_column) if name]
+    given = [*options.text_columns, *options.field_columns.values()]
     return sum(is_known(cell) or find_column(cell, given) is not None for cell in cells)
 
 

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from io import BytesIO
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -44,6 +45,12 @@ def read_sources(sources: Iterable[str | PathLike[str]], options: ReadOptions) -
         # A later file is opened again in its turn, so that thousands can be named. A pipe can be read only once.
         readers.append(start() if readers and _can_reopen(path) else chain(first, reports))
     return with_images(with_later_changes(chain.from_iterable(readers)), options)
+
+
+def read_bytes(name: str, content: bytes, options: ReadOptions) -> Iterator[Report]:
+    """The reports of a file that is held in memory, such as an upload."""
+    id, suffix = split_suffix(name)
+    return with_later_changes(read_file(partial(peekable, BytesIO(content)), Source(name, id, options, suffix=suffix)))
 
 
 def _check(path: str) -> None:

@@ -18,7 +18,7 @@ from hilum.io.read.columns import (
     text_columns_by_name,
 )
 from hilum.io.read.json_values import PlacedValue
-from hilum.io.read.layout import Layout, named_fields
+from hilum.io.read.layout import Layout
 from hilum.io.read.limits import Unreadable
 from hilum.io.read.source import Source
 from hilum.records import Analysis, Report
@@ -60,8 +60,8 @@ class _Layouts:
         self._sample = sample
         self._usual: list[str] = []
         if names := list(dict.fromkeys(str(name) for record in sample for name in record)):
-            for name in named_fields(source).values():
-                named_column(name, names, source)
+            for name in source.options.field_columns.values():
+                named_column(name, names, source.name)
             if source.options.text_columns or "text" not in names:
                 self._usual = [names[index] for index in self._usual_text(names)]
 
@@ -72,7 +72,7 @@ class _Layouts:
             text = [names.index("text")] if "text" in names else text_columns_by_name(names, self._rows(names)) or text
         if not text and not has_only_images(names, self._rows(names)):
             return Unreadable("no_text", f"no field holds the report. The fields are {listed(names) or 'none'}")
-        chosen = {field: find_column(name, names) for field, name in named_fields(self._source).items()}
+        chosen = {field: find_column(name, names) for field, name in self._source.options.field_columns.items()}
         return Layout(names, text, chosen, self._source)
 
     def _usual_text(self, names: Sequence[str]) -> list[int]:

@@ -24,7 +24,7 @@ class Layout:
     """The meaning of each column of one table. A column with no other use becomes metadata."""
 
     def __init__(self, names: Sequence[str], text: Sequence[int], chosen: dict[str, int | None], source: Source):
-        """`text` are the report's columns, and `chosen` those that the user named for the id and the image."""
+        """`text` are the report's columns, and `chosen` those that the user named for other fields."""
         self.source = source
         self._text = [(header_for(names[index]), index) for index in text]
         self.id_column, self._image, self._patient, self._date, self._modality = (
@@ -46,7 +46,7 @@ class Layout:
     @classmethod
     def of_table(cls, names: Sequence[str], sample: Sequence[Row], source: Source) -> "Layout":
         """The layout of a table with these columns and first rows; a `HilumError` if it is ambiguous."""
-        chosen = {field: named_column(name, names, source) for field, name in named_fields(source).items()}
+        chosen = {field: named_column(name, names, source.name) for field, name in source.options.field_columns.items()}
         return cls(names, text_columns(names, sample, source), dict(chosen), source)
 
     @property
@@ -121,12 +121,6 @@ class Layout:
         value = plain(cell)
         paths = map(as_text, value) if isinstance(value, list) else re.split("[;|]", as_text(value))
         return best_image([self.source.image_path(path.strip()) for path in paths if path.strip()])
-
-
-def named_fields(source: Source) -> dict[str, str]:
-    """The columns that the user named, by the field that each fills."""
-    named = {"id": source.options.id_column, "image": source.options.image_column}
-    return {field: name for field, name in named.items() if name}
 
 
 def _field(row: Row, index: int | None) -> str | None:

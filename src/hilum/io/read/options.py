@@ -23,6 +23,8 @@ class ReadOptions(Struct, frozen=True):
     images: str | PathLike[str] | None = None
     sheet: str | int | None = None
     encoding: str | None = None
+    patient_column: str | None = None
+    date_column: str | None = None
     follow_images: bool = True
 
     def __post_init__(self) -> None:
@@ -39,3 +41,14 @@ class ReadOptions(Struct, frozen=True):
     @property
     def text_columns(self) -> tuple[str, ...]:
         return (self.text_column,) if isinstance(self.text_column, str) else tuple(self.text_column or ())
+
+    @property
+    def field_columns(self) -> dict[str, str]:
+        """The other columns that the user named, by the field of a report that each fills."""
+        named = {
+            "id": self.id_column,
+            "image": self.image_column,
+            "patient_id": self.patient_column,
+            "date": self.date_column,
+        }
+        return {field: name for field, name in named.items() if name}
