@@ -7,7 +7,8 @@ from functools import cached_property
 from hilum.terminology.anatomy import Place, Region, places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.lexicon import Lexicon, Match
-from hilum.terminology.words import stems
+from hilum.terminology.words import stems, word_set
+from hilum.text.memo import once
 from hilum.text.parse import Parse
 from hilum.text.sentences import Sentence
 
@@ -38,6 +39,7 @@ _OPERATED_REGIONS: Lexicon[Region] = Lexicon(
 )
 _VIEWS = frozenset(("frontal", "apical", "axial", "arterial", "venous", "portal", "oral", "rectal"))
 _CHEST_WORDS = frozenset(("pneumothorax", "cardiomegaly", "cardiopulmonary", "cardiomediastinal"))
+_OTHER_STUDIES = word_set("recommend recommended consider prior previous compared comparison further follow could")
 _CODES = {"pt": "PET", "us": "US", "mg": "MG"}
 
 
@@ -96,27 +98,20 @@ def named_places(parse: Parse) -> list[Match[tuple[Place, ...]]]:
     return [match for match in parse.find(places()) if match[1] - match[0] > 1 or parse.words[match[0]] != "frontal"]
 
 
+@once
 def sentence_regions(parse: Parse) -> list[Region]:
     """The region of each anatomical phrase in the sentence that can lie in only one."""
-    regions: list[Region] | None = parse.memo.get(sentence_regions)
-    if regions is None:
-        regions = parse.memo[sentence_regions] = [
-            region
-            for first, _, senses in named_places(parse)
-            if (region := senses[0].region) != "any" and (len(senses) == 1 or parse.words[first] == "pulmonary")
-        ]
-    return regions
+    return [
+        region
+        for first, _, senses in named_places(parse)
+        if (region := senses[0].region) != "any" and (len(senses) == 1 or parse.words[first] == "pulmonary")
+    ]
 
 
 def _implied_regions(parse: Parse) -> list[Region]:
     """The regions that the sentence's operations and conditions imply: "nephrectomy", "cirrhosis"."""
     regions = [condition.region for _, _, condition in parse.find(conditions()) if condition]
     return [region for region in regions if region != "any"] + [match[2] for match in parse.find(_OPERATED_REGIONS)]
-
-
-_OTHER_STUDIES = frozenset(
-    stems("recommend recommended consider prior previous compared comparison further follow could")
-)
 
 
 def _modality(sentences: Iterable[list[str]]) -> str | None:

@@ -15,6 +15,7 @@ from hilum.terminology.files import DATA, load
 from hilum.terminology.lexicon import expand
 from hilum.terminology.words import stems, word_set
 from hilum.text.citations import find_citations
+from hilum.text.memo import once
 from hilum.text.parse import Parse
 
 Axis = Literal["short", "long"]
@@ -112,14 +113,6 @@ class _Cues:
 _cues = cache(_Cues)
 
 
-def find_measurements(parse: Parse) -> Sequence[Measurement]:
-    """The sentence's measurements, in order."""
-    found: Sequence[Measurement] | None = parse.memo.get(Measurement)
-    if found is None:
-        found = parse.memo[Measurement] = _measurements(parse)
-    return found
-
-
 def with_priors(sizes: Sequence[Measurement]) -> list[tuple[Measurement, Measurement | None]]:
     """Each current size with its prior one: the same item of a list as long, else the one that follows it."""
     current, prior = [size for size in sizes if not size.prior], [size for size in sizes if size.prior]
@@ -146,7 +139,9 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
     return found
 
 
-def _measurements(parse: Parse) -> Sequence[Measurement]:
+@once
+def find_measurements(parse: Parse) -> Sequence[Measurement]:
+    """The sentence's measurements, in order."""
     text = parse.folded
     has_mark = "[[" in text or "bookmark" in text
     if not (has_mark or (("mm" in text or "cm" in text or "imet" in text) and _ANY_UNIT.search(text))):

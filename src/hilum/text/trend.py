@@ -7,6 +7,7 @@ from hilum.records import Size, Trend
 from hilum.terminology.lexicon import Match
 from hilum.terminology.modifiers import modifiers
 from hilum.text.measurements import Measurement
+from hilum.text.memo import once
 from hilum.text.parse import Parse
 
 _LEAST_CHANGE_MM = 2
@@ -23,10 +24,7 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
     `others` are the sentence's mentions, which may include this one. A cue that describes one of them, as "new"
     does in "a cyst and a new nodule", is not given to this one.
     """
-    cues: list[Match[Trend]] | None = parse.memo.get(_cues)
-    if cues is None:
-        cues = parse.memo[_cues] = _cues(parse)
-    if not cues:
+    if not (cues := _cues(parse)):
         return None
     words, clause_ends = parse.words, modifiers().clause_ends
     rivals = [mention for mention in others if mention[1] <= first or mention[0] >= stop]
@@ -65,6 +63,7 @@ def _is_plural(words: Sequence[str]) -> bool:
     return verb is not None and words[verb] not in ("is", "has") and "and" in words[:verb] and "," not in words[verb:]
 
 
+@once
 def _cues(parse: Parse) -> list[Match[Trend]]:
     """The cues that hold: "no new" says nothing, and "has not grown" says that there is no change."""
     words, denials = parse.words, modifiers().denials

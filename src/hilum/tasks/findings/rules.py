@@ -17,6 +17,7 @@ from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.text.document import Document
 from hilum.text.measurements import find_measurements, find_uptakes
+from hilum.text.memo import once
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 from hilum.text.trend import find_trend, measured_trend
@@ -53,16 +54,14 @@ def document_findings(document: Document) -> list[Finding]:
     return [event.finding for event in document_events(document)]
 
 
+@once
 def document_events(document: Document) -> list[Event]:
-    """The report's findings by rules, each with its condition and sentence. The list is shared: do not change it."""
-    events: list[Event] | None = document.memo.get(Event)
-    if events is None:
-        found = _Events(document)
-        for sentence in document.sentences_in(_SECTIONS):
-            for reading, kind in _readings(document, sentence):
-                found.add(to_finding(document, sentence, reading, kind), reading, sentence)
-        events = document.memo[Event] = found.completed()
-    return events
+    """The report's findings by rules, each with its condition and sentence."""
+    found = _Events(document)
+    for sentence in document.sentences_in(_SECTIONS):
+        for reading, kind in _readings(document, sentence):
+            found.add(to_finding(document, sentence, reading, kind), reading, sentence)
+    return found.completed()
 
 
 def describe_mentions(document: Document, mentions: Sequence[Mention]) -> list[Finding]:

@@ -14,6 +14,7 @@ from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import stems
 from hilum.text.document import Document
+from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 
 _BONE = Place(CATEGORIES["Musculo-Skeletal/Bone and or Joint"], "any")
@@ -116,20 +117,16 @@ def _heading_places(heading: str) -> tuple[Place, ...]:
     return tuple(senses[0] for _, _, senses in places().find(stems(heading)))
 
 
+@once
 def _titled_categories(document: Document) -> Counter[Category]:
     """How often the title names each category beyond doubt."""
-    counts: Counter[Category] | None = document.memo.get(_titled_categories)
-    if counts is None:
-        counts = document.memo[_titled_categories] = _count(document.sentences_in(("exam",)))
-    return counts
+    return _count(document.sentences_in(("exam",)))
 
 
+@once
 def _named_categories(document: Document) -> Counter[Category]:
     """The title's counts or, if it names no category, the whole report's."""
-    counts: Counter[Category] | None = document.memo.get(_named_categories)
-    if counts is None:
-        counts = document.memo[_named_categories] = _titled_categories(document) or _count(document.sentences)
-    return counts
+    return _titled_categories(document) or _count(document.sentences)
 
 
 def _count(sentences: Sequence[Sentence]) -> Counter[Category]:

@@ -10,6 +10,7 @@ from hilum.tasks.labels.terms import LabelTerms, label_terms
 from hilum.terminology.conditions import conditions
 from hilum.text.assertion import assess
 from hilum.text.document import Document
+from hilum.text.memo import once
 from hilum.text.parse import Parse
 
 NO_FINDING = "No Finding"
@@ -26,12 +27,10 @@ class LabelRules:
         return [_label(document) for document in documents]
 
 
+@once
 def document_evidence(document: Document) -> list[Evidence]:
     """Every mention of a class in what the radiologist observed, in order."""
-    evidence: list[Evidence] | None = document.memo.get(document_evidence)
-    if evidence is not None:
-        return evidence
-    evidence = document.memo[document_evidence] = []
+    evidence = []
     terms = label_terms(document.vocabulary)
     for index, sentence in enumerate(document.observed):
         mentions: list[Mention] | None = sentence.parse.memo.get(terms)

@@ -10,6 +10,7 @@ from hilum.tasks.nodes.places import NOUNS, SEPARATORS, Place, find_places
 from hilum.terminology.lexicon import Match
 from hilum.terminology.node_words import Term, find_terms, word_classes
 from hilum.text.measurements import Measurement, find_measurements, with_priors
+from hilum.text.memo import once
 from hilum.text.parse import Parse
 
 
@@ -68,24 +69,22 @@ class Reading(Struct, frozen=True):
         return noun
 
 
+@once
 def read(parse: Parse) -> Reading:
-    reading: Reading | None = parse.memo.get(Reading)
-    if reading is None:
-        measurements = find_measurements(parse)
-        measured = {at for measurement in measurements for at in range(measurement.first, measurement.stop)}
-        terms = [term for term in find_terms(parse.words) if term[0] not in measured and term[2].role != "ignore"]
-        if "station" in parse.words:
-            terms = sorted([*terms, *_bare_stations(parse.words, terms, measured)], key=lambda term: term[0])
-        nouns, places = _nouns(parse.words, terms), find_places(parse, terms)
-        sizes = [size for size in measurements if size.bookmark or (size.is_size and not size.prior)]
-        phrases = [
-            phrase
-            for first, stop, opener in _stretches(terms, places, len(parse.words))
-            for phrase in _one_size_each(parse.words, Phrase(first, stop, opener, nouns, places, None), sizes)
-        ]
-        priors = {size.first: prior for size, prior in with_priors([m for m in measurements if m.is_size and m.mm])}
-        reading = parse.memo[Reading] = Reading(parse, nouns, places, sizes, phrases, priors)
-    return reading
+    measurements = find_measurements(parse)
+    measured = {at for measurement in measurements for at in range(measurement.first, measurement.stop)}
+    terms = [term for term in find_terms(parse.words) if term[0] not in measured and term[2].role != "ignore"]
+    if "station" in parse.words:
+        terms = sorted([*terms, *_bare_stations(parse.words, terms, measured)], key=lambda term: term[0])
+    nouns, places = _nouns(parse.words, terms), find_places(parse, terms)
+    sizes = [size for size in measurements if size.bookmark or (size.is_size and not size.prior)]
+    phrases = [
+        phrase
+        for first, stop, opener in _stretches(terms, places, len(parse.words))
+        for phrase in _one_size_each(parse.words, Phrase(first, stop, opener, nouns, places, None), sizes)
+    ]
+    priors = {size.first: prior for size, prior in with_priors([m for m in measurements if m.is_size and m.mm])}
+    return Reading(parse, nouns, places, sizes, phrases, priors)
 
 
 def _bare_stations(words: Sequence[str], terms: list[Match[Term]], measured: set[int]) -> Iterator[Match[Term]]:
