@@ -113,7 +113,7 @@ def score_drafts(pairs: Sequence[Pair]) -> None:
             f"{' '.join(key[:2]):22} {result.figures[key]:6.2f} ({low:.2f}-{high:.2f})"
             f"  constant sentence {result.rival[key]:6.2f}  p {result.p_values[key]:.3f}"
         )
-    problems = [problem.kind for record in drafts if record.impression for problem in record.impression.problems]
+    problems = [problem.kind for record in drafts for problem in check_impression(record.text, record.impression.text)]
     print(f"alarms on the drafts: {problems.count('unsupported')} unsupported, {len(problems)} in all")
     print(f"label recall of the drafts: {result.figures['label agreement', 'micro', 'recall']:.3f}")
 
@@ -149,7 +149,7 @@ def time_rules(pairs: Sequence[Pair]) -> None:
         start = time.process_time()
         rules.annotate([document])
         spent += time.process_time() - start
-    print(f"draft and checks: {spent / len(pairs) * 1e6:.0f} CPU microseconds a report")
+    print(f"draft and check: {spent / len(pairs) * 1e6:.0f} CPU microseconds a report")
 
 
 if __name__ == "__main__":

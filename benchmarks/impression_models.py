@@ -26,12 +26,12 @@ from hilum.metrics.overlap import rouge, rouge_words
 from hilum.metrics.scores import Scores, total
 from hilum.metrics.significance import bootstrap, randomization_test
 from hilum.nn.batching import map_batches
-from hilum.records import Analysis, Impression
+from hilum.records import Analysis
 from hilum.tasks.impression import score as scorer
+from hilum.tasks.impression.check import check_draft, checked
 from hilum.tasks.impression.learned import drafter, t5
 from hilum.tasks.impression.learned.gru import search
 from hilum.tasks.impression.learned.texts import as_draft, source_text
-from hilum.tasks.impression.rules import checked
 from hilum.text.document import Document
 
 CONSTANT = "No acute cardiopulmonary abnormality."
@@ -74,7 +74,8 @@ def subsets(gold: Sequence[Analysis], train: Sequence[Analysis]) -> dict[str, li
 
 def has_problem(record: Analysis, omitted: bool) -> bool:
     """An unsupported finding, side, number or assertion or, with `omitted`, a finding that is left out."""
-    return any((problem.kind == "omitted") == omitted for problem in (record.impression or Impression("")).problems)
+    problems = check_draft(Document(as_report(record)), record.impression.text)
+    return any((problem.kind == "omitted") == omitted for problem in problems)
 
 
 def row(*cells: object) -> None:

@@ -13,9 +13,9 @@ def analyze(findings, title=""):
 
 
 def items(findings, title=""):
-    impression = analyze(findings, title).impression
-    assert not impression.problems
-    return [re.sub(r"^\d+\. ", "", line) for line in impression.text.splitlines()]
+    record = analyze(findings, title)
+    assert not hilum.check_impression(record.text, record.impression.text)
+    return [re.sub(r"^\d+\. ", "", line) for line in record.impression.text.splitlines()]
 
 
 def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_findings():

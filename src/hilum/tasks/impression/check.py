@@ -6,7 +6,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from hilum.errors import HilumError
-from hilum.records import Problem, Report, Span
+from hilum.records import Impression, Problem, Report, Span
 from hilum.tasks.impression.claims import Claim, Passage, read_passage
 from hilum.tasks.impression.numbers import changed_numbers
 from hilum.tasks.impression.phrases import phrase_at
@@ -53,6 +53,11 @@ def findings_of(document: Document) -> Passage:
     if passage is None:
         passage = document.memo[findings_of] = read_passage(document, ("findings", "addendum"))
     return passage
+
+
+def checked(document: Document, text: str) -> Impression:
+    """A draft from any source, with the problems of it and of the report's own impression."""
+    return Impression(text, check_draft(document, text), check_own(document)) if text else Impression("")
 
 
 def check_own(document: Document) -> list[Problem]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from hilum.records import Category
 from hilum.tasks.impression.claims import Claim
-from hilum.tasks.impression.phrases import phrase_at, phrases
+from hilum.tasks.impression.clipping import clip
 from hilum.tasks.impression.ranking import Line, Rank, rank_lines
 from hilum.tasks.impression.terms import terms
 from hilum.tasks.impression.usual import is_chest_study, usual_statement
-from hilum.tasks.impression.wording import shorten
+from hilum.tasks.impression.wording import reword
 from hilum.terminology.anatomy import UNDETERMINED, places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.modifiers import modifiers
@@ -169,20 +169,7 @@ def _adds_detail(line: Line) -> bool:
 
 
 def _worded(line: Line) -> str:
-    sentence, count = line.sentence.parse, len(line.readings)
-    named: dict[tuple[int, int], list[Claim]] = {}
-    for claim in line.claims:
-        named.setdefault(phrase_at(sentence, claim.word), []).append(claim)
-    wanted, companions = [], []
-    for phrase, reading in zip(phrases(sentence), line.readings, strict=True):
-        own = named.get(phrase, ())
-        wanted.append(reading == "unknown" or any(c.weight != "minor" or c.assertion == "possible" for c in own))
-        filler = reading == "plain" and sentence.words[phrase[1] - 1] in terms().explains
-        companions.append(all(claim.concept in terms().companions for claim in own) if own else filler)
-    if line.rank > Rank.IMPORTANT or all(claim.weight == "minor" for claim in line.claims):
-        return shorten(sentence, [True] * count, [False] * count)
-    hedged = any(claim.assertion == "possible" for claim in line.claims)
-    return shorten(sentence, wanted, [False] * count if hedged else companions)
+    return reword(clip(line))
 
 
 def _headed(line: Line, text: str) -> tuple[bool, str]:

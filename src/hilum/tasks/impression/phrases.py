@@ -13,7 +13,7 @@ def phrases(parse: Parse) -> list[tuple[int, int]]:
     found: list[tuple[int, int]] | None = parse.memo.get(phrases)
     if found is None:
         words = parse.words
-        cuts = [at for at in range(1, len(words)) if words[at] in _JOINTS and words[at - 1] not in _JOINTS]
+        cuts = [at for at, word in enumerate(words) if word in _JOINTS and at and words[at - 1] not in _JOINTS]
         found = parse.memo[phrases] = list(zip([0, *cuts], [*cuts, len(words)], strict=True))
     return found
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from hilum.tasks.findings.rules import document_events
 from hilum.tasks.impression.claims import Claim, by_sentence
@@ -11,6 +12,7 @@ from hilum.tasks.impression.unknown import Reading, read_phrases
 from hilum.tasks.impression.usual import exam_of
 from hilum.terminology.anatomy import places
 from hilum.terminology.modifiers import modifiers
+from hilum.terminology.vocabulary import Cues
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
 
@@ -31,19 +33,24 @@ class Rank(IntEnum):
     """States nothing, as a title or a word on technique."""
 
 
-class Line(NamedTuple):
-    """A sentence under its subheading as written, with what it affirms and a reading of each of its phrases."""
+class Line(Struct, frozen=True, gc=False):
+    """A sentence under its subheading as written, with what it affirms."""
 
     sentence: Sentence
     heading: str
     rank: Rank
     claims: Sequence[Claim]
-    readings: Sequence[Reading]
+    cues: Cues
+
+    @property
+    def readings(self) -> Sequence[Reading]:
+        """Of each phrase. Most sentences with a finding that matters are never asked for them."""
+        return read_phrases(self.sentence.parse, self.cues, [claim.word for claim in self.claims])
 
 
 def rank_lines(document: Document, claims: Sequence[Claim]) -> list[Line]:
     """Each sentence of the findings, and those of an addendum that name a finding."""
-    affirmed = by_sentence(claims)
+    affirmed, cues = by_sentence(claims), document.vocabulary.cues
     resolved = {
         event.sentence.start
         for event in document_events(document)
@@ -51,19 +58,20 @@ def rank_lines(document: Document, claims: Sequence[Claim]) -> list[Line]:
     }
     lines, title, heading = [], "", ""
     for sentence in document.observed:
-        own = affirmed.get(sentence.start, ())
-        if sentence.section != "findings" and not own:
+        if own := affirmed.get(sentence.start, ()):
+            rank = _rank_claims(document, own)
+            if rank == Rank.MINOR:
+                rank = min(rank, _rank_words(document, sentence, own, sentence.start in resolved))
+        elif sentence.section == "findings":
+            rank = _rank_words(document, sentence, own, sentence.start in resolved)
+        else:
             continue
-        readings = read_phrases(document, sentence, [claim.word for claim in own] if own else ())
-        rank = _rank_claims(document, own) if own else Rank.SILENT
-        if rank > Rank.IMPORTANT:
-            rank = min(rank, _rank_words(document, sentence, readings, sentence.start in resolved))
         if sentence.heading != heading.lower():
             heading = " ".join(sentence.parse.text.partition(":")[0].strip("*").split()) if sentence.heading else ""
             heading = heading if heading.lower() == sentence.heading else sentence.heading
         if rank == Rank.SILENT and _is_title(sentence):
             title = sentence.parse.text.strip(" :*#") if sentence.parse.find(modifiers().sides) else ""
-        lines.append(Line(sentence, title or heading, rank, own, readings))
+        lines.append(Line(sentence, title or heading, rank, own, cues))
     return lines
 
 
@@ -88,8 +96,9 @@ def _is_the_point(document: Document, claim: Claim) -> bool:
     return marked and exam_of(document).regions[:1] in (("spine",), ("limb",))
 
 
-def _rank_words(document: Document, sentence: Sentence, readings: Sequence[Reading], resolved: bool) -> Rank:
+def _rank_words(document: Document, sentence: Sentence, claims: Sequence[Claim], resolved: bool) -> Rank:
     words, known = sentence.parse.words, terms()
+    readings = read_phrases(sentence.parse, document.vocabulary.cues, [claim.word for claim in claims])
     if not known.tubes.isdisjoint(words) and ("unknown" in readings or "normal" not in readings):
         tubes = [(at, at + 1) for at, word in enumerate(words) if word in known.tubes]
         if any(verdict.assertion == "present" for verdict in document.assess(sentence, tubes)):

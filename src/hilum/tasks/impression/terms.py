@@ -58,6 +58,8 @@ class Terms(Struct, frozen=True):
     devices: Words
     normal: Words
     normal_as_predicate: Words
+    praise: Words
+    """Both of those."""
     expected: Words
     ordinary: Words
 
@@ -84,6 +86,7 @@ def terms() -> Terms:
         small | rules.sides | (rules.directions - {"high", "low"}) | rules.parts | rules.exams | words["normal"]
     )
     words["qualifiers"] |= words["artifacts"] | words["explains"]
+    words["praise"] = words["normal"] | words["normal_as_predicate"]
     words["devices"] |= words["tubes"]
     return Terms(
         kin=kin,

@@ -1,18 +1,20 @@
 """Which sentences say something that the vocabulary cannot judge. A study with one is never called normal."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
-from hilum.tasks.impression.phrases import phrases
-from hilum.tasks.impression.terms import Words, terms
+from hilum.tasks.impression.phrases import phrase_at, phrases
+from hilum.tasks.impression.terms import terms
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.grammar import grammar
 from hilum.terminology.lexicon import Lexicon
+from hilum.terminology.vocabulary import Cues
 from hilum.terminology.words import word_set
-from hilum.text.document import Document
+from hilum.text.assertion import Status, assess
 from hilum.text.measurements import find_measurements
-from hilum.text.sentences import Sentence
+from hilum.text.parse import Parse
 
 Reading = Literal["finding", "normal", "plain", "measured", "unknown"]
 """Of a phrase: it names a finding; it calls something normal or denies it; its words state nothing; it only
@@ -21,56 +23,64 @@ gives a size of something that is called normal; none of these."""
 _PLURAL_VERBS = frozenset(("are", "were", "appear", "remain", "show", "demonstrate", "have"))
 _SCALES = frozenset(("range", "limit", "position", "location"))
 _OTHERWISE = word_set("otherwise")
+_STATED = ("present", "possible")
 _REDACTED = "xxxx"
 _OPERATIONS = ("ectomy", "otomy", "ostomy", "plasty", "desis")
 
 
-def read_phrases(document: Document, sentence: Sentence, findings: Sequence[int]) -> list[Reading]:
+def read_phrases(parse: Parse, cues: Cues, findings: Sequence[int]) -> list[Reading]:
     """A reading of each phrase. `findings` are the words at which the sentence affirms or suspects one."""
-    parse, key = sentence.parse, (read_phrases, document.vocabulary, *findings)
+    key = (read_phrases, cues, *findings)
     readings: list[Reading] | None = parse.memo.get(key)
     if readings is None:
-        also = terms().qualifiers if findings or parse.find(terms().harmless) else frozenset()
-        if findings and any(term and term.concept in terms().wear for _, _, term in parse.find(conditions())):
-            also |= terms().severe
+        named = [phrase_at(parse, word) for word in findings]
+        statuses = [verdict.status for verdict in assess(parse, list(pairwise(range(len(parse.words) + 1))), cues)]
         readings = parse.memo[key] = [
-            "finding"
-            if any(first <= word < stop for word in findings)
-            else _read(document, sentence, first, stop, also)
-            for first, stop in phrases(parse)
+            "finding" if phrase in named else _read(parse, cues, statuses, *phrase, bool(findings))
+            for phrase in phrases(parse)
         ]
-        if "normal" not in readings and "finding" not in readings:
+        if "measured" in readings and "normal" not in readings and not findings:
             readings[:] = ["unknown" if reading == "measured" else reading for reading in readings]
         if "unknown" in readings and "normal" in readings:
             _share_normal(parse.words, phrases(parse), readings)
     return readings
 
 
-def _read(document: Document, sentence: Sentence, first: int, stop: int, also: Words) -> Reading:
-    """`also` are further words that count as ordinary."""
-    parse, known = sentence.parse, terms()
-    words = parse.words
-    verdicts = document.assess(sentence, [(at, at + 1) for at in range(first, stop)])
-    said = [(at, verdict.status) for at, verdict in enumerate(verdicts, first)]
-    denied = [words[at] for at, status in said if status == "absent"]
-    if not known.normal.isdisjoint(denied) or not known.expected.isdisjoint(denied):
-        return "unknown"
-    if "absent" in words[first:stop] and "surgically" not in words and not parse.find(conditions()):
+def _read(parse: Parse, cues: Cues, statuses: Sequence[Status], first: int, stop: int, has_finding: bool) -> Reading:
+    words, known = parse.words, terms()
+    own, said = words[first:stop], statuses[first:stop]
+    if "absent" in own and "surgically" not in words and not parse.find(conditions()):
         return "unknown"  # it is a part of the body that is missing
-    if said[-1][1] == "absent" and known.small.issuperset([words[at] for at, status in said if status != "absent"]):
+    if "absent" in said:
+        denied = [word for word, status in zip(own, said, strict=True) if status == "absent"]
+        if not known.normal.isdisjoint(denied) or not known.expected.isdisjoint(denied):
+            return "unknown"
+        if said[-1] == "absent" and known.small.issuperset(set(own).difference(denied)):
+            return "normal"
+    if not known.praise.isdisjoint(own):
+        for at in range(first, stop):
+            if words[at] in known.praise and _calls_normal(words, first, at):
+                return "normal"
+    for at in range(first, stop):
+        if statuses[at] in _STATED and not _is_ordinary(words, at) and not _is_explained(parse, cues, at, has_finding):
+            return "unknown"
+    if "absent" in said or "resolved" in said:
         return "normal"
-    praise = [at for at in range(first, stop) if words[at] in known.normal or words[at] in known.normal_as_predicate]
-    if any(_calls_normal(words, first, at) for at in praise):
-        return "normal"
-    lexicons: tuple[Lexicon[Any], ...] = places(), known.harmless, document.vocabulary.cues.lexicon
-    explained = {at for lexicon in lexicons for low, high, _ in parse.find(lexicon) for at in range(low, high)}
-    denies = any(status in ("absent", "resolved") for _, status in said)
-    stated = [at for at, status in said if status in ("present", "possible") and at not in explained]
-    if not all(words[at] in also or _is_ordinary(words, at) for at in stated):
-        return "unknown"
-    if any(first <= size.first < stop and size.is_size for size in find_measurements(parse)) and not denies:
-        return "measured"
-    return "normal" if denies else "plain"
+    return "measured" if any(first <= s.first < stop and s.is_size for s in find_measurements(parse)) else "plain"
+
+
+def _is_explained(parse: Parse, cues: Cues, at: int, has_finding: bool) -> bool:
+    """Whether the word is part of a place, a cue or a harmless phrase, or only says more about a finding."""
+    known, word = terms(), parse.words[at]
+    lexicons: tuple[Lexicon[Any], ...] = places(), cues.lexicon, known.harmless
+    for lexicon in lexicons:
+        for first, stop, _ in parse.find(lexicon):
+            if first <= at < stop:
+                return True
+    if word in known.qualifiers and (has_finding or parse.find(known.harmless)):
+        return True
+    is_severe = has_finding and word in known.severe
+    return is_severe and any(term and term.concept in known.wear for _, _, term in parse.find(conditions()))
 
 
 def _is_ordinary(words: Sequence[str], at: int) -> bool:

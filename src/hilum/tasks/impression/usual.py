@@ -16,7 +16,10 @@ def exam_of(document: Document) -> Exam:
     exam: Exam | None = document.memo.get(exam_of)
     if exam is None:
         findings = [sentence for sentence in document.observed if sentence.section == "findings"]
-        exam = document.memo[exam_of] = Exam(document.report.modality, document.sentences_in(_FRONT), findings)
+        exam = document.exam
+        if len(findings) < len(document.observed):
+            exam = Exam(document.report.modality, document.sentences_in(_FRONT), findings)
+        document.memo[exam_of] = exam
     return exam
 
 

@@ -10,12 +10,12 @@ from msgspec import Struct
 from hilum.nn.network import Example, Labels, Saved
 from hilum.records import Analysis
 from hilum.tasks import Fields
+from hilum.tasks.impression.check import checked
 from hilum.tasks.impression.draft import draft
 from hilum.tasks.impression.learned.grounds import Grounds
 from hilum.tasks.impression.learned.scope import Scope
 from hilum.tasks.impression.learned.texts import MAX_FINDINGS, as_draft, source_text, tidy
 from hilum.tasks.impression.ranking import Rank
-from hilum.tasks.impression.rules import checked
 from hilum.tasks.impression.score import reference
 from hilum.tasks.learned import LearnedModel
 from hilum.text.document import Document

@@ -17,7 +17,7 @@ from hilum.tasks.impression.learned.words import DENIED, content, lists, meaning
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Line, Rank
 from hilum.tasks.impression.terms import Words, terms
-from hilum.tasks.impression.wording import shorten
+from hilum.tasks.impression.wording import reword
 from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.document import Document
 from hilum.text.parse import Parse, parse
@@ -127,14 +127,14 @@ def _letters(text: str) -> int:
 
 
 def _source(line: Line, vocabulary: Vocabulary) -> _Source:
-    sentence, count = line.sentence.parse, len(line.readings)
+    sentence = line.sentence.parse
     own, subjects = content(sentence, vocabulary), set[str]()
     for claim in line.claims:
         name = frozenset[str]().union(*content(parse(claim.name), vocabulary))
         own[phrases(sentence).index(phrase_at(sentence, claim.word))] |= name
         subjects.update(name, meanings(sentence.words[claim.word]))
     if line.claims:
-        own += content(parse(shorten(sentence, [True] * count, [False] * count)), vocabulary)
+        own += content(parse(reword(sentence.text)), vocabulary)
     heading = frozenset[str]().union(*content(parse(line.heading), vocabulary))
     return _Source(line, heading, own, heading.union(*own), frozenset(subjects))
 
