@@ -2,38 +2,41 @@
 
     python benchmarks/interfaces.py DATA_FOLDER [MODEL...] [--no-rules] [--seconds 3] [--only python,http]
 
-Half of the reports are composed from Open-i's sentences, and half from those of CT, MRI and PET text. No two are the
-same. Each row's corpus is as large as Python analyses in about --seconds. Rates are by the clock, with default settings
-and without start-up, which is the time for one report. Run it on a quiet machine.
+Half of the reports are composed from Open-i's sentences. The others are composed from CT, MRI and PET text, with one
+sentence on lymph nodes. No two are the same. Each row's corpus is as large as Python analyses in about --seconds.
+Rates are by the clock, with default settings and without start-up. Run it on a quiet machine.
 """
 
 import argparse
 import json
 import random
+import re
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 
 from corpus import MEAN_CHARACTERS, compose
-from scale import analyze
 from service import serving
 
 import hilum
 from hilum.catalog import TEXT_TASKS, task_of
 from hilum.text.document import Document
 
-ONE = {"command": "command, s", "ray": "Ray, s", "python": "Python, ms", "http": "HTTP, ms"}
+ONE = {"python": "Python, ms", "http": "HTTP, ms", "command": "command, s", "ray": "Ray, s"}
 MANY = {
     "python": "Python",
-    "command": "command",
     "http": "HTTP",
-    "ray": "Ray",
+    "command": "command",
     "long": "10 × length",
     "big": "10 × size",
+    "ray": "Ray, 10 × size",
 }
 SINGLES = 15
 REQUEST_REPORTS = 50
@@ -45,11 +48,13 @@ def reports(data: Path, with_images: bool) -> Iterator[hilum.Report]:
         for report in hilum.read(data / "findings" / "unlabelled.jsonl")
         for sentence in Document(report).observed
     ]
+    on_nodes = [report.text for report in hilum.read(data / "nodes" / "written.jsonl")]
     frontal = (data / "openi" / "images").absolute().glob("*-1001.jpg")
     images, chance = cycle(map(str, sorted(frontal)) if with_images else [None]), random.Random(1)
     for name, text in compose(data, 10**9, seed=1):
         yield hilum.Report(name, text, next(images))
-        text = "FINDINGS:"
+        # New sizes, or a model would have seen the sentence before.
+        text = "FINDINGS: " + re.sub(r"\d(?=\d* ?[cm]m)", lambda _: str(chance.randint(1, 9)), chance.choice(on_nodes))
         while len(text) < MEAN_CHARACTERS - 60:
             text += " " + chance.choice(sentences)
         yield hilum.Report(f"{name}b", text, next(images))
@@ -69,9 +74,15 @@ class Row:
         self.options = ["--tasks", tasks, *(f"--model={model}" for model in models)]
         self.fresh = reports(data, tasks == "xray")
         self.pipeline = hilum.Pipeline(tasks, models)
-        self.pipeline.analyze(next(self.fresh))
-        self.count = max(round(seconds * 16 / timed(self._stream, self._take(16))), 16)
-        self.start_up = self._command(self._take(1))
+        self._stream(self._take(2))
+        count = 10
+        while (took := timed(self._stream, self._take(count))) < seconds / 4:
+            count *= 2
+        self.count = max(round(count * seconds / took / 10), 2) * 10
+
+    @cached_property
+    def start_up(self) -> float:
+        return statistics.median(self._command(self._take(1)) for _ in range(3))
 
     def python(self) -> tuple[float, float]:
         one = statistics.median(timed(self.pipeline.analyze, report) for report in self._take(SINGLES))
@@ -87,12 +98,12 @@ class Row:
         """Counted in reports of the usual length, so that linear time shows as the command's own rate."""
         tens = [self._take(10) for _ in range(self.count // 10)]
         joined = [hilum.Report(ten[0].id, "\n\n".join(report.text for report in ten), ten[0].image) for ten in tens]
-        return None, 10 * len(tens) / (self._command(joined) - self.start_up)
+        return None, self.count / (self._command(joined) - self.start_up)
 
     def ray(self) -> tuple[float, float]:
-        """On three times the corpus, because starting Ray varies by a second."""
-        one, many = (self._command(self._take(count), "--ray", "local") for count in (1, 3 * self.count))
-        return one, 3 * self.count / (many - one)
+        """On the large corpus alone, because starting Ray varies by a second."""
+        one, many = (self._command(self._take(count), "--ray", "local") for count in (1, 10 * self.count))
+        return one, 10 * self.count / (many - one)
 
     def http(self) -> tuple[float, float]:
         with serving("--db", self.folder / "empty.db", *self.options) as (_, client), ThreadPoolExecutor(4) as clients:
@@ -117,14 +128,14 @@ class Row:
             pass
 
     def _command(self, corpus: Sequence[hilum.Report], *options: str) -> float:
-        source = self.folder / "in.jsonl"
+        source, output = self.folder / "in.jsonl", self.folder / "out.jsonl"
         source.write_text("".join(json.dumps({"id": r.id, "text": r.text, "image": r.image}) + "\n" for r in corpus))
-        return analyze(source, self.folder / "out.jsonl", *self.options, *options).seconds
+        command = [sys.executable, "-m", "hilum", "analyze", source, "-o", output, "--overwrite", "-q"]
+        return timed(subprocess.check_call, [*command, *self.options, *options])
 
 
 def cell(value: float | None) -> str:
-    """A rate below zero means that start-up varied by more than the corpus took. More --seconds will give one."""
-    return "" if value is None or value < 0 else f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+    return "" if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def main() -> None:

@@ -76,7 +76,7 @@ class Pipeline:
         """One record for each report, lazily and in order.
 
         `reports` holds texts, `Report`s or mappings, or is a pandas, Polars or Arrow table. A bare text's id is its
-        position, from 1. `columns` are `text_column`, `id_column` and `image_column`, as `read` takes them.
+        position, from 1. `columns` are options such as `text_column` and `id_column`, as `read` takes them.
         """
         return chain.from_iterable(map(self.analyze_batch, batches(as_reports(reports, **columns))))
 
