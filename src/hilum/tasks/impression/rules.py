@@ -19,4 +19,4 @@ class ImpressionRules:
 def _drafted(document: Document) -> Impression:
     """The draft is made of the findings' own sentences, so it is not parsed again to be checked against them."""
     text = draft(document, outline(document, findings_of(document).claims))
-    return Impression(text, (), check_own(document)) if text else Impression("")
+    return Impression(text, [], check_own(document)) if text else Impression("")
