@@ -1,6 +1,7 @@
-"""Speed of `hilum serve` by rules: the API under load and beside large requests, and the filters on a large corpus.
+"""Speed of `hilum serve`: the API under load and beside large requests, the filters on a large corpus, and models.
 
     python benchmarks/service.py DATA_FOLDER --db corpus.hilum.db [--only PART] [--seconds 60] [--rate 500]
+    python benchmarks/service.py DATA_FOLDER --only models --model DIR [--model DIR]... [--model-reports 400]
 
 The reports are composed from Open-i sentences by corpus.py, and no two are the same. The first run analyses the corpus
 into --db, and later runs reuse it. The server is a process of its own, and shares the machine with the clients.
@@ -19,16 +20,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import cycle
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
 import psutil
 import uvloop
 from corpus import compose, write_corpus
+
+from hilum import Pipeline, Report
+from hilum.catalog import task_of
 
 CLIENTS = 16
 REPEATS = 7
@@ -109,29 +114,63 @@ def load(data: Path, seconds: float, rate: float) -> None:
     print(f"server CPU: {cpu / count * 1e3:.2f} ms a request")
 
 
-def sharing(data: Path) -> None:
+def seconds_for(client: httpx.Client, reports: Sequence[Report]) -> float:
+    """One request. A report with an image is sent by itself."""
+    if image := reports[0].image:
+        form = {"data": {"text": reports[0].text}, "files": {"image": Path(image).read_bytes()}}
+        answer = client.post("/v1/analyze/image", **form)
+    else:
+        answer = client.post("/v1/analyze", json={"reports": [{"text": report.text} for report in reports]})
+    return answer.raise_for_status().elapsed.total_seconds()
+
+
+def beside(client: httpx.Client, large: Sequence[Report], singles: Iterator[Report]) -> str:
     """Single reports, one after another, for as long as one large request takes."""
-    texts = [text for _, text in compose(data, 8000)]
-    single = cycle(texts[3000:])
-    large = {"3,000 reports": texts[:3000], "one report of 0.9 MB": ["\n".join(texts)[:900_000]]}
+    with ThreadPoolExecutor(1) as thread:
+        running, times = thread.submit(seconds_for, client, large), []
+        while not running.done():
+            times.append(seconds_for(client, [next(singles)]) * 1e3)
+    return f"median {statistics.median(times):.0f} ms, most {max(times):.0f} ms, in {running.result():.1f} s"
+
+
+def sharing(data: Path) -> None:
+    reports = [Report(*pair) for pair in compose(data, 8000)]
+    joined = Report("1", "\n".join(report.text for report in reports)[:900_000])
+    with tempfile.TemporaryDirectory() as folder, serving("--db", Path(folder) / "empty.db") as (_, client):
+        for name, large in {"3,000 reports": reports[:3000], "one report of 0.9 MB": [joined]}.items():
+            print(f"beside a request of {name}: {beside(client, large, cycle(reports[3000:]))}")
+
+
+def with_model(data: Path, model: str, count: int) -> None:
+    """Python beside four clients with requests of 50 reports, each with a model that has seen none of the reports."""
+    from interfaces import reports  # It imports this module.
+
+    task = task_of(model)
+    fresh = reports(data, with_images=task == "xray")
+    warm_up, corpus, size = next(fresh), list(islice(fresh, count)), 1 if task == "xray" else 50
+    pipeline = Pipeline(task, model)
+    pipeline.analyze(warm_up)
+    cpu, started = time.process_time(), time.perf_counter()
+    list(pipeline.stream(corpus))
+    print(f"{model}, Python: {rates(count, time.process_time() - cpu, time.perf_counter() - started)}")
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving("--db", Path(folder) / "empty.db") as (_, client),
-        ThreadPoolExecutor(1) as thread,
+        serving("--db", Path(folder) / "empty.db", "--tasks", task, "--model", model) as (server, client),
+        ThreadPoolExecutor(4) as clients,
     ):
+        post = partial(seconds_for, client)
+        post([warm_up])
+        cpu, started = cpu_seconds(server), time.perf_counter()
+        list(clients.map(post, [corpus[at : at + size] for at in range(0, count, size)]))
+        print(f"{model}, HTTP: {rates(count, cpu_seconds(server) - cpu, time.perf_counter() - started)}")
+        alone = statistics.median(post([report]) for report in islice(fresh, REPEATS))
+        print(f"{model}, one report alone: median {alone * 1e3:.0f} ms")
+        if task != "xray":
+            print(f"{model}, one report beside {count}: {beside(client, list(islice(fresh, count)), fresh)}")
 
-        def seconds(texts: list[str]) -> float:
-            answer = client.post("/v1/analyze", json={"reports": [{"text": text} for text in texts]})
-            return answer.raise_for_status().elapsed.total_seconds()
 
-        for name, sent in large.items():
-            running, times = thread.submit(seconds, sent), []
-            while not running.done():
-                times.append(seconds([next(single)]) * 1e3)
-            print(
-                f"beside a request of {name} ({running.result():.1f} s): "
-                f"median {statistics.median(times):.0f} ms, most {max(times):.0f} ms"
-            )
+def rates(count: int, cpu: float, elapsed: float) -> str:
+    return f"{count / elapsed:.1f} reports a second, {count / cpu:.1f} a CPU second"
 
 
 def take_in(corpus: Path, database: Path, what: str) -> None:
@@ -174,7 +213,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--db", type=Path, default=Path("corpus.hilum.db"))
-    parser.add_argument("--only", choices=["load", "sharing", "filters"])
+    parser.add_argument("--only", choices=["load", "sharing", "filters", "models"])
+    parser.add_argument("--model", action="append", default=[])
+    parser.add_argument("--model-reports", type=int, default=400)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--rate", type=float, default=500)
     parser.add_argument("--reports", type=int, default=200_000)
@@ -185,3 +226,6 @@ if __name__ == "__main__":
         sharing(arguments.data)
     if arguments.only in (None, "filters"):
         filters(arguments.data, arguments.db, arguments.reports)
+    if arguments.only in (None, "models"):
+        for model in arguments.model:
+            with_model(arguments.data, model, arguments.model_reports)

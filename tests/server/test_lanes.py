@@ -1,10 +1,10 @@
+import asyncio
 import threading
-import time
 
 import pytest
 
 from hilum import Pipeline, Report
-from hilum.server.lanes import LONG_REPORT, Lane, SharedPipeline
+from hilum.server.lanes import Lane, SharedPipeline
 
 
 class Gated:
@@ -17,43 +17,47 @@ class Gated:
         self.entered.set()
         assert self.go.wait(60)
         self.batches.append([report.id for report in reports])
-        time.sleep(0.0001 * len(reports))
-        return [report.id for report in reports]
+        return self.batches[-1]
 
 
-def reports(name, count):
-    return [Report(f"{name}{number}", "No edema.") for number in range(count)]
+def reports(name, count, text="No edema."):
+    return [Report(f"{name}{number}", text) for number in range(count)]
 
 
-def test_waiting_requests_share_batches():
-    lane, work = Lane(10), Gated()
+def test_waiting_requests_share_batches_of_a_bounded_size():
+    lane, work = Lane(1000), Gated()
+    lane.submit(work, reports("first", 1))
+    assert work.entered.wait(60)
     futures = [lane.submit(work, reports(name, 1)) for name in "abcdefghijklmnop"]
     work.go.set()
     assert [future.result(60) for future in futures] == [[f"{name}0"] for name in "abcdefghijklmnop"]
-    assert len(work.batches) <= 6
+    assert list(map(len, work.batches)) == [1, 10, 6]
 
 
-def test_a_large_request_does_not_starve_a_small_one():
-    lane, work = Lane(0.005), Gated()
-    large, small = lane.submit(work, reports("large", 1000)), lane.submit(work, reports("small", 1))
-    work.go.set()
-    assert large.result(60) == [report.id for report in reports("large", 1000)]
-    assert small.result(0) == ["small0"]
-    assert any("small0" in batch for batch in work.batches[:3])
-    assert max(map(len, work.batches)) <= 51
-
-
-def test_a_long_report_does_not_hold_up_a_short_one():
+@pytest.mark.parametrize("large", [reports("many", 256, "No edema. " * 70), reports("long", 1, "x" * 900_000)])
+def test_a_large_request_holds_up_no_smaller_one(large):
     pipeline, work = SharedPipeline(Pipeline("labels")), Gated()
-    long = pipeline.submit(work, [Report("long", "x" * (LONG_REPORT + 1))])
+    running = pipeline.submit(work, large)
     assert work.entered.wait(60)
-    assert pipeline.analyze("Edema.").labels == {"Edema": "present"}
-    assert not long.done()
+    for count in (1, 10, 50):
+        assert len(pipeline.analyze_batch(reports("small", count, "Edema. " * 100))) == count
+    assert not running.done()
     work.go.set()
+
+
+def test_large_requests_take_turns_in_the_batches_that_python_uses():
+    pipeline, work = SharedPipeline(Pipeline("labels")), Gated()
+
+    async def both():
+        asyncio.get_running_loop().call_later(0, work.go.set)
+        return await asyncio.gather(*(pipeline.results(work, reports(name, 512)) for name in "ab"))
+
+    assert asyncio.run(both()) == [[report.id for report in reports(name, 512)] for name in "ab"]
+    assert [(batch[0], len(batch)) for batch in work.batches] == [(id, 256) for id in ("a0", "b0", "a256", "b256")]
 
 
 def test_a_fault_fails_only_the_request_that_causes_it():
-    lane, gate = Lane(10), Gated()
+    lane, gate = Lane(10_000), Gated()
 
     def work(batch):
         return [1 / int(name[0]) for name in gate(batch)]
@@ -64,12 +68,12 @@ def test_a_fault_fails_only_the_request_that_causes_it():
     assert futures[3].result() == [0.25, 0.25]
 
 
-def test_the_lane_outlives_a_fault_and_a_cancelled_request():
-    lane, work = Lane(0.01), Gated()
-    cancelled = lane.submit(work, reports("gone", 50))
-    faulty = lane.submit(lambda batch: 1 / 0, reports("a", 3))
-    cancelled.cancel()
+def test_a_cancelled_request_is_not_done_and_other_work_is_not_mixed_in():
+    lane, work = Lane(10_000), Gated()
+    lane.submit(work, reports("first", 1))
+    assert work.entered.wait(60)
+    lane.submit(work, reports("gone", 50)).cancel()
+    futures = [lane.submit(each, reports("b", 1)) for each in (work, lambda batch: ["other"], work)]
     work.go.set()
-    with pytest.raises(ZeroDivisionError):
-        faulty.result(60)
-    assert lane.submit(work, reports("b", 2)).result(60) == ["b0", "b1"]
+    assert [future.result(60) for future in futures] == [["b0"], ["other"], ["b0"]]
+    assert work.batches == [["first0"], ["b0"], ["b0"]]

@@ -1,7 +1,6 @@
 """`hilum serve`: the API and the review page."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +8,12 @@ from typer import Argument, Option
 
 from hilum.cli import options, say
 from hilum.errors import HilumError, require
+from hilum.io.read import ReadOptions, read_sources
 
 SHORTEST_TOKEN = 16
 
 
+@options.reads_reports
 def serve(
     inputs: Annotated[
         list[str] | None, Argument(metavar="INPUT", help="Files or folders of reports to review.")
@@ -31,16 +32,11 @@ def serve(
     model: options.Models = None,
     vocabulary: options.Vocabulary = None,
     workers: options.Workers = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    image_column: options.ImageColumn = None,
-    images: options.Images = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Serve the API, and a page on which to browse, review and correct reports."""
     from hilum.execute.job import relax_collector
-    from hilum.io.read import ReadOptions, read_sources
     from hilum.pipeline import Pipeline
 
     require("python_multipart", "serve")
@@ -54,15 +50,10 @@ def serve(
         raise HilumError(f"A token needs {SHORTEST_TOKEN} or more ASCII characters, and no spaces.")
     relax_collector()
     sources = inputs or []
-    reading = ReadOptions(text_column, id_column, image_column, images, sheet, encoding)
     reports = read_sources(sources, reading) if sources else None
     path = _database_path(db, sources)
-    with (
-        app.listen(host, port) as listener,
-        closing(
-            Workspace(Pipeline(tasks, model or (), vocabulary), path, say, lazily=not (db or sources))
-        ) as workspace,
-    ):
+    with app.listen(host, port) as listener:
+        workspace = Workspace(Pipeline(tasks, model or (), vocabulary), path, say, lazily=not (db or sources))
         name = f"[{host}]" if ":" in host else host
         say(f"Hilum is at http://{name}:{listener.getsockname()[1]}/ and keeps reviews in {path}. Ctrl-C stops it.")
         if reports is not None:

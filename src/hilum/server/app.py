@@ -1,7 +1,9 @@
 """The application, and the server that runs it."""
 
+import atexit
 import gc
 import logging
+import os
 import signal
 import socket
 import sqlite3
@@ -79,7 +81,16 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run(workspace: Workspace, listener: socket.socket, token: str | None) -> None:
-    """Serve until interrupted. Requests are not logged, and nor is the multipart parser, which quotes bodies."""
+    """Serve until a signal ends the process. Nothing that could quote a request is logged."""
+
+    def end(number: int, frame: object) -> None:
+        """Python's own exit would wait for a model to finish its batch, which can take a minute."""
+        workspace.close()
+        atexit._run_exitfuncs()
+        os._exit(128 + number if number == signal.SIGINT else 0)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, end)  # Uvicorn passes the signal on once it has answered its requests.
     app = create_app(workspace, token)
     workspace.pipeline.narrowed().analyze(_WARM_UP)
     gc.freeze()
@@ -88,7 +99,6 @@ def run(workspace: Workspace, listener: socket.socket, token: str | None) -> Non
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     quiet: dict[str, Any] = {"log_level": "error", "access_log": False, "server_header": False, "proxy_headers": False}
     config = uvicorn.Config(app, lifespan="off", ws="none", timeout_graceful_shutdown=5, **quiet)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the database is closed.
     uvicorn.Server(config).run([listener])
 
 

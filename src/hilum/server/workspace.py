@@ -1,7 +1,6 @@
 """One running service's state, and the answers that the page asks of it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,11 +11,7 @@ from msgspec import Meta, Struct
 from hilum.errors import HilumError
 from hilum.io.page import terminology
 from hilum.io.page.facts import summary_of
-from hilum.io.read import ReadOptions
-from hilum.io.read.formats import read_file
-from hilum.io.read.hl7_versions import with_later_changes
-from hilum.io.read.source import Source, split_suffix
-from hilum.io.read.streams import peekable
+from hilum.io.read import ReadOptions, read_bytes
 from hilum.pipeline import Pipeline
 from hilum.records import Analysis, Report
 from hilum.server.corpus import Corpus, Entry, Filter
@@ -77,16 +72,14 @@ class Workspace:
 
     def upload(self, name: str, content: bytes, text_column: str | None) -> None:
         """Make a file's reports the corpus. Any image that it names is ignored, since that would be a file here."""
-        id, suffix = split_suffix(name)
-        source = Source(name, id, ReadOptions(text_column, follow_images=False), suffix=suffix)
-        reports = read_file(lambda: peekable(BytesIO(content)), source)
+        reports = read_bytes(name, content, ReadOptions(text_column, follow_images=False))
         first = list(islice(reports, 2))
         if len(first) < 2 and not any(report.text for report in first):
             raise HilumError(first[0].error.message if first and first[0].error else f"{name} holds no reports.")
         with self._on_disk().database.lock:
             if self._has_input or self.intake.is_busy:
                 raise HilumError("This service has its corpus. To open another, start Hilum again.")
-            self.intake.start(with_later_changes(chain(first, reports)), None)
+            self.intake.start(chain(first, reports), None)
 
     def overview(self) -> dict[str, Any]:
         index = self.corpus.index
@@ -139,7 +132,6 @@ class Workspace:
     def close(self) -> None:
         self.intake.stop()
         self.corpus.database.close()
-        self.pipeline.close()
 
     def _on_disk(self) -> Corpus:
         with self.corpus.database.lock:
