@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
 TOKEN = re.compile(
-    r"""[^\W\d_]++(?:'[a-z]{1,2}\b|\d+)? | (?![ .])(?: [,;:()\[\]/?+<>=&%—] | \d+(?:\.\d+)?
+    r"""no(?=pneumo|effusion|consolid|pleural|focal|acute|evidence)  # a lost space
+    | [^\W\d_]++(?:'[a-z]{1,2}\b|\d+)? | (?![ .])(?: [,;:()\[\]/?+<>=&%—] | \d+(?:\.\d+)?
     | (?<![^\s(])[-–]+(?![^\s)]) | –(?![a-z]?\d)  # a dash, but not the one in "l5–s1"
     | \#(?!\s?\d)  # a fracture
     | (?<=[a-z])\t(?=\ *(?:no|yes|none)\b)  # a template's answer in a column
@@ -37,6 +38,23 @@ _IRREGULAR = {
     "teeth": "tooth", "varices": "varix", "phalanges": "phalanx", "causes": "cause", "headaches": "headache",
     "does": "does", "lies": "lie", "grey": "gray", "&": "and", "\t": ":", "–": "-", "—": "-", "--": "-",
 }  # fmt: skip
+_OFTEN_MISTYPED = """
+pneumothorax pneumonia consolidation atelectasis cardiomegaly effusion fracture opacity opacification infiltrate pleural
+pulmonary mediastinum catheter pacemaker hemorrhage hematoma metastasis lymphadenopathy hydronephrosis aneurysm embolism
+thrombosis stenosis calcification thickening obstruction emphysema evidence without resolved edema nodule
+"""
+
+
+def _slips(word: str) -> Iterator[str]:
+    """The word with two letters swapped or, if it is long, with an inner letter lost, doubled or made another vowel."""
+    for at in range(1, len(word) - 1):
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        yield head + tail[0] + letter + tail[1:]
+        if len(word) > 6:
+            yield from (head + wrong + tail for wrong in ("", letter * 2, *("aeiou" if letter in "aeiouy" else "")))
+
+
+_MEANT = {slip: word for word in _OFTEN_MISTYPED.split() for slip in _slips(word)}
 
 
 class Memo(dict[str, T], Generic[T]):
@@ -73,8 +91,9 @@ def _stem(word: str) -> str:
     if len(word) <= 3:
         return word
     word = _BRITISH.sub(_american, word)
-    plural = _PLURAL.search(word) if word[-1] in "seai" else None
-    return word[: plural.start()] + _SINGULAR[plural[0]] if plural else word
+    if word[-1] in "seai" and word not in _MEANT and (plural := _PLURAL.search(word)):
+        word = word[: plural.start()] + _SINGULAR[plural[0]]
+    return _MEANT.get(word, word)
 
 
 def _american(british: re.Match[str]) -> str:
@@ -82,7 +101,10 @@ def _american(british: re.Match[str]) -> str:
 
 
 STEMS = Memo(_stem)
-"""A folded word's singular in American spelling, without accents. Stems are keys, not always real words."""
+"""A folded word's singular in American spelling, without accents or a slip.
+
+Stems are keys, not always real words.
+"""
 
 
 def stems(text: str) -> list[str]:

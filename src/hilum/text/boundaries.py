@@ -14,6 +14,7 @@ _CANDIDATE = re.compile(
     r"""[.!?…]+[)"”’*]{0,2} | \r\n? | [\n\u2028\u2029\x85\x0b\x0c]
     | [ ](?=(?:[(\[]?\d{1,2}[.)/\]]|\#\d{1,2})[ ]+[A-Z]|[•▪●])  # a list on one line
     | [NT](?<=[a-z]{3}.)(?=(?:o|he|here)[ ])  # a lost line break: "no edemaThere is"
+    | [A-Z](?<=[a-z]{3}[ ].)(?=[a-z]+[ ][a-z])  # perhaps a lost full stop: "no edema There is"
     """,
     re.VERBOSE,
 )
@@ -21,6 +22,7 @@ _ITEM = re.compile(rf"\s*(?:{MARKER}|\[[ xX]\])")
 _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
 _LAST_WORD = re.compile(r"(?<![A-Za-z])[A-Za-z](?:[A-Za-z]*|(?:[./][A-Za-z])+)$")
 _ANSWER = re.compile(r"(?i)yes\b|(?:no|none)\b(?! \w)")
+_STATEMENT_ENDINGS = tuple(WORDS["closing"])
 _WRAP_WIDTH = 55
 """A line shorter than this was not broken for lack of room."""
 
@@ -30,13 +32,22 @@ def sentence_end(text: str, start: int, stop: int) -> int:
     for mark in _CANDIDATE.finditer(text, start + 1, stop):
         at, after = mark.span()
         if text[at].isalpha():
-            return at
-        if text[at] in ".!?…":
+            if text[at - 1] != " " or _opens_statement(text, start, at):
+                return at
+        elif text[at] in ".!?…":
             if after == stop or _stop_ends(text, start, at, text[after : min(after + 24, stop)]):
                 return after
         elif _starts_item(text, at) if text[at] == " " else _line_ends(text, start, at, after, stop):
             return at
     return stop
+
+
+def _opens_statement(text: str, start: int, at: int) -> bool:
+    """Whether a capital with no full stop before it begins a sentence. A side or a size may do so after a denial."""
+    last, first = text[max(at - 30, start) : at].split()[-1], text[at : at + 12].partition(" ")[0].lower()
+    if not last.endswith(_STATEMENT_ENDINGS):
+        return False
+    return first in WORDS["opening"] or (first in WORDS["answers"] and text.startswith(("No ", "Nil "), start))
 
 
 def _starts_item(text: str, at: int) -> bool:

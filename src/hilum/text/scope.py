@@ -12,8 +12,13 @@ from hilum.text.subject import item_before, subject_of
 _ITEM_ENDS = frozenset((*JOINTS, *ALTERNATIVES, ";", ":", ")", "("))
 _SHOWS = frozenset(("show", "showing", "demonstrate", "demonstrating", "reveal", "revealing"))
 _THE_OTHER = frozenset(product(("new", "left", "right", "other", "second"), ("one", "is", "remain", "persist")))
+_THEN = frozenset(
+    (*product(("study", "exam", "examination", "radiograph", "film", "scan", "ct"), ("of", "from", "dated")),
+     *product(("that",), ("time", "study", "exam", "examination", "date")))
+)  # fmt: skip
 _CONDITIONS = frozenset(("if", "should", "unless", "to", "may", "might", "can", "could", "would"))
 _ADVISED = word_set("recommended advised considered planned suggested scheduled should")
+_NOT_GRANTED = frozenset(("patient", "represent", "reflect", "indicate"))
 _FIELD_MARKS = frozenset((":", "-", "=", "?"))
 _SIDES = frozenset(("left", "right", "bilateral"))
 _STILL_THERE = frozenset(("unchanged", "stable", "persistent"))
@@ -76,9 +81,14 @@ def _on_another_image(clauses: Clauses, stop: int) -> bool:
     if "previously" in clauses.words[:stop]:
         return False
     on_image = place[:1] in (["on"], ["in"], ["at"], ["previously"], ["before"])
-    is_dated = "/" in place[2:3] or any(len(word) == 4 and word.isdigit() for word in place)
+    is_dated = (
+        place == ["on"]  # de-identification took the date
+        or "/" in place[2:3]
+        or any(len(word) == 4 and word.isdigit() for word in place)
+        or not _THEN.isdisjoint(pairwise(place))
+    )
     is_other = is_dated or not clauses.cues.other_images.isdisjoint(place)
-    return on_image and is_other and {"current", "today", "this"}.isdisjoint(place)
+    return (on_image and is_other and {"current", "today", "this"}.isdisjoint(place)) or "ago" in place[:4]
 
 
 def _answered_field(clauses: Clauses, first: int, stop: int, cue: Cue) -> range:
@@ -182,7 +192,8 @@ def _is_granted(clauses: Clauses, index: int, scope_start: int, effect: str) -> 
     """Whether "the" brings in something known to be there: "no air in THE effusion", "if THE nodule grows"."""
     before = clauses.words[index - 1]
     if effect == "hypothetical" or before in ("whether", "if", "that"):
-        return clauses.words[index + 2 : index + 3] != ["of"] and "patient" not in clauses.words[index : index + 2]
+        following = clauses.words[index + 1 : index + 3]
+        return following[1:] != ["of"] and _NOT_GRANTED.isdisjoint(following[:1])
     if effect == "resolved":
         return index > scope_start and before in clauses.cues.prepositions
     return (

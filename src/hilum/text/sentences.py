@@ -16,8 +16,8 @@ _TOO_LONG = f"A sentence of over {MAX_SENTENCE} characters was read in parts; cu
 _PART = re.compile(rf"(?s)\S(?:.{{0,{MAX_SENTENCE - 1}}}(?<=\S)(?!\S)|\S{{0,{MAX_SENTENCE - 1}}})")
 _LEAD = re.compile(rf"(?:[\s\ufeff]|[.!](?!\d))*+(?:{MARKER}\s*){{0,2}}")
 _PLAIN = re.compile(
-    r"""[ ]? ( [A-Z] (?: [a-z\ ,;/'()%-]{1,99}+ | (?<![a-z])[A-Z]{1,9}+ | \d{1,4}+(?:\.\d\d?)?+(?![.)/]) ){0,15}+
-    (?<=[a-z)])\. ) (?=[ ][A-Z]|\Z)""",
+    r"""[ ]? ( [A-Z] (?: [a-z\ ,;/'()%-]{1,99}+ | (?<![a-z])[A-Z]{1,9}+(?![a-z])
+    | \d{1,4}+(?:\.\d\d?)?+(?![.)/]) ){0,15}+ (?<=[a-z)])\. ) (?=[ ][A-Z]|\Z)""",
     re.VERBOSE,
 )
 """Most sentences: words and numbers that open no list, then a full stop and a capital."""
