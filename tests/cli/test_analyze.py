@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from carriers import hl7_message
 from running import contents, finish, hilum, many_reports, start, write_lines
 
 from hilum.records import CHEXPERT_CLASSES
@@ -67,6 +68,15 @@ def test_the_patient_and_the_date_can_be_named(tmp_path):
     (record,) = hilum("analyze", tmp_path / "in.csv", "--patient-column", "pseudonym", "--date-column", "Done").records
     assert (record["patient_id"], record["date"], record["metadata"]["date"]) == ("0042", "2024-01-31", "2024-02-02")
     assert "no column 'MRN'" in hilum("analyze", tmp_path / "in.csv", "--patient-column", "MRN").err
+
+
+def test_a_feed_with_corrections_and_cancellations_has_not_failed(tmp_path):
+    final, other = hl7_message("A1", "Edema."), hl7_message("A2", "Edema.")
+    (tmp_path / "in.hl7").write_text(final + final.replace("|F\r", "|C\r") + other.replace("|F\r", "|D\r"))
+    result = hilum("analyze", tmp_path / "in.hl7")
+    assert [record.get("error", {}).get("code") for record in result.records] == ["superseded", None, "withdrawn"]
+    assert (result.status, "failed" in result.err) == (0, False)
+    assert "2 reports had been superseded or withdrawn" in result.err
 
 
 def test_repeated_ids_are_reported_and_kept(tmp_path):

@@ -4,6 +4,8 @@ import json
 import pytest
 from carriers import diagnostic_report
 
+from hilum.io.read import read
+
 
 def form(text, media_type="text/plain", encoding="utf-8"):
     return {"contentType": media_type, "data": base64.b64encode(text.encode(encoding)).decode()}
@@ -66,6 +68,40 @@ def test_references_within_a_bundle_are_followed(name, outcomes):
         OBSERVATION,
     )
     assert outcomes(name, json.dumps(content)) == [("r1", "FINDINGS: Clear.\nIMPRESSION: Normal."), ("r2", "Edema.")]
+
+
+def lines(*resources):
+    return "".join(json.dumps(resource) + "\n" for resource in resources)
+
+
+def test_references_are_followed_across_the_files_of_a_bulk_export(saved, caplog):
+    linked = resource(id="r2", presentedForm=[{"url": "https://server/Binary/b1/_history/2"}])
+    saved("export/Binary.ndjson", lines({"resourceType": "Binary", "id": "b1", **form("Edema.")}))
+    saved("export/DiagnosticReport.ndjson", lines(resource(result=[{"reference": "Observation/o1"}]), linked))
+    saved("export/Observation.ndjson", lines(*({**OBSERVATION, "id": f"x{n}"} for n in range(3000)), OBSERVATION))
+    folder = saved("export/Patient.ndjson", lines({"resourceType": "Patient", "id": "p1"})).parent
+    assert [(report.id, report.text) for report in read(folder)] == [("r1", "Clear."), ("r2", "Edema.")]
+    assert "3 FHIR file(s) hold no DiagnosticReport" in caplog.text
+
+
+def test_bundles_that_use_the_same_ids_keep_their_own_text(outcomes):
+    report = resource(result=[{"reference": "Observation/o1"}])
+    content = lines(bundle(report, OBSERVATION), bundle(report, OBSERVATION | {"valueString": "Edema."}))
+    assert outcomes("a.ndjson", content) == [("r1", "Clear."), ("r1", "Edema.")]
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [
+        [bundle(OBSERVATION)],
+        [OBSERVATION | {"subject": {"reference": "Patient/p2"}}],
+        [OBSERVATION, OBSERVATION | {"valueString": "Edema."}],
+    ],
+)
+def test_an_observation_that_may_be_of_another_report_is_not_used(elsewhere, saved):
+    report = resource(result=[{"reference": "Observation/o1"}], subject={"reference": "Patient/p1"})
+    (found,) = read(saved("a.ndjson", lines(report)), saved("b.ndjson", lines(*elsewhere)))
+    assert (found.id, found.error.code) == ("r1", "no_text")
 
 
 @pytest.mark.parametrize("content", [bundle(OBSERVATION), bundle(), {"resourceType": "Bundle", "total": 0}])

@@ -67,4 +67,4 @@ def test_a_format_imports_its_library_only_when_met(tmp_path):
     path = carry("reports.csv", tmp_path, [("a1", "No effusion.")])
     script = f"import sys, hilum.io.read as r; list(r.read({str(path)!r})); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pyarrow", "pydicom", "python_calamine", "charset_normalizer", "sqlite3", "numpy"} & set(modules)
+    assert not {"pyarrow", "pydicom", "python_calamine", "charset_normalizer", "numpy"} & set(modules)

@@ -15,7 +15,7 @@ from hilum.io.write import FORMATS, excel, write
 from hilum.io.write.frames import to_frames
 from hilum.io.write.redact import without_text
 from hilum.query.results import opened
-from hilum.records import Analysis, Impression, Problem, Span
+from hilum.records import Analysis, Impression, Problem, Section, Span
 
 TEXT = (
     "CT CHEST AND ABDOMEN\nFINDINGS: Two spiculated masses in the hepatic dome, the larger 14 x 9 mm, previously 8 mm. "
@@ -116,6 +116,13 @@ def test_no_text_leaves_no_word_of_the_report(records, tmp_path, name):
         ("extra", "the heart is not enlarged", False),
         ("extra", "left effusion", False),
         ("extra", {"deep": [{"note": "cough"}]}, False),
+        ("PatientName", "Zebra", False),
+        ("LAST_NAME", "Zebra", False),
+        ("Signed by", "Zebra", False),
+        ("Reading Radiologist", "Zebra", False),
+        ("extra", "normal", False),
+        ("exam_name", "XR chest", True),
+        ("radiologist Edema", "absent", True),
         ("report_id", "AB1234", True),
         ("ReportStatus", "final", True),
         ("report_date", "2024-01-02 10:00:00", True),
@@ -125,7 +132,8 @@ def test_no_text_leaves_no_word_of_the_report(records, tmp_path, name):
     ],
 )
 def test_no_text_drops_metadata_that_reads_as_text_and_says_so(name, value, kept):
-    record = without_text(Analysis("1", "Small left effusion.", metadata={name: value}))
+    text = "FINDINGS: Small left effusion.\nIMPRESSION: Normal."
+    record = without_text(Analysis("1", text, [Section("impression", 43, 50)], metadata={name: value}))
     assert (name in record.metadata, any(name in warning for warning in record.warnings)) == (kept, not kept)
 
 

@@ -37,6 +37,8 @@ def summarise(tally: Tally, ids: Ids, written: Sequence[Path], seconds: float, q
         say(f"{_reports(tally.reports)} in {seconds:.1f} s.{where}")
         if tally.warned:
             say(f"{_reports(tally.warned)} had a warning, which is in the record's `warnings`.")
+        if tally.set_aside:
+            say(f"{_reports(tally.set_aside)} had been superseded or withdrawn. Each has a record with no result.")
     if tally.failures:
         causes = ", ".join(f"{count:,} {code}" for code, count in sorted(tally.failures.items()))
         failed = sum(tally.failures.values())

@@ -70,7 +70,7 @@ def query(
     require("duckdb", "tables")
     require("pyarrow", "tables")
     from hilum.query.export import Answer
-    from hilum.query.filters import ANALYSED, Filters, cohort
+    from hilum.query.filters import Filters, cohort, count_failed
     from hilum.query.results import Sql, columns_of, opened
 
     filters = Filters(
@@ -89,12 +89,11 @@ def query(
     name = format_name(output, form or (None if output else "jsonl"))
     if output:
         _check_output(output, results, overwrite)
-    wanted = [table for table in TABLES if table in (filters.table or "" if sql is None else sql.lower())]
+    wanted = [table for table in TABLES if table == filters.table or table in (sql or "").lower()]
     with opened(results, wanted) as database:
         if disagreements and not (columns_of(database, "xray") and columns_of(database, "labels")):
             raise HilumError(f"{results} needs both the tasks labels and xray. Analyse with an X-ray model.")
-        unfound = "error IS NOT NULL" if disagreements else f"NOT {ANALYSED}" if sql is None else "false"
-        [(failed,)] = database.execute(f"SELECT count(*) FROM reports WHERE {unfound}").fetchall()
+        failed = count_failed(database, images_too=disagreements) if disagreements or sql is None else 0
         asked = cohort(database, filters, matches) if sql is None else Sql(sql)
         statements = database.extract_statements(asked.text)
         if [statement.type.name for statement in statements] != ["SELECT"]:

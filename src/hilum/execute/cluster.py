@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 from hilum.errors import HilumError, require
 from hilum.execute.job import Batch, Chunk, Job, uses_trained_models
@@ -24,11 +24,12 @@ from hilum.io.write import Format
 from hilum.pipeline import Settings
 
 LOCAL = "local"
-BATCHES_PER_BLOCK = 2
 LOCAL_STORE_BYTES = 500_000_000
 """Beyond this, a Ray of our own keeps waiting reports on disk."""
 
 _LOOPBACK = (LOCAL, "localhost", "127.0.0.1")
+_UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
+"""The dashboard's server, the autoscaler and the relay of logs. The last two would add two seconds to a run."""
 
 
 def run_on_ray(
@@ -37,16 +38,20 @@ def run_on_ray(
     """One chunk for each batch, in order. By default there is an actor for each core, or each GPU if models use one."""
     with connected(address, workers) as ray:
         try:
-            blocks = [ray.put(block) for block in _blocks(iter(batches))]
+            trained = uses_trained_models(settings)
+            # A trained model takes so long over a batch that an actor with several in hand would leave others idle.
+            in_hand = 1 if trained else 2
+            blocks = [ray.put(block) for block in _blocks(iter(batches), in_hand)]
             if not blocks:
                 return
             resources = ray.cluster_resources()
-            on_gpu = uses_trained_models(settings) and resources.get("GPU", 0) >= 1
+            on_gpu = trained and resources.get("GPU", 0) >= 1
             available = max(1, int(resources.get("GPU" if on_gpu else "CPU", 1)))
+            actors = min(workers or available, available, len(blocks))
             results = ray.data.from_arrow_refs(blocks).map_batches(
                 _Analyser,
                 fn_constructor_args=(Job(_with_full_paths(settings), form),),
-                compute=ray.data.ActorPoolStrategy(size=min(workers or available, available, len(blocks))),
+                compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=in_hand),
                 batch_size=None,
                 batch_format="pyarrow",
                 num_cpus=1,
@@ -86,7 +91,7 @@ def connected(address: str, cores: int | None = None) -> Iterator[Any]:
             if address == LOCAL:
                 # Even with the dashboard and usage statistics off, Ray's API server asks cloud metadata services
                 # where it is running, and so does the search for TPUs. Nothing here needs either.
-                with patch("ray._private.node.Node.start_api_server"):
+                with patch.multiple("ray._private.node.Node", **dict.fromkeys(_UNUSED_SERVICES, DEFAULT)):
                     ray.init(
                         LOCAL,
                         num_cpus=cores or usable_cores(),
@@ -135,8 +140,8 @@ class _Analyser:
             return _packed([error])
 
 
-def _blocks(batches: Iterator[Batch]) -> Iterator[Any]:
-    while group := list(islice(batches, BATCHES_PER_BLOCK)):
+def _blocks(batches: Iterator[Batch], size: int) -> Iterator[Any]:
+    while group := list(islice(batches, size)):
         yield _packed(group)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from msgspec import Struct, field
 
 from hilum.catalog import BUILT_IN
+from hilum.io.read.limits import SET_ASIDE
 from hilum.io.write import Format, encode
 from hilum.io.write.base import well_formed
 from hilum.pipeline import Pipeline, Settings
@@ -38,10 +39,13 @@ class Tally(Struct):
     examples: list[str] = field(default_factory=list)
     """The first few failures, each with its report's id."""
     warned: int = 0
+    set_aside: int = 0
+    """Reports that their sender replaced or withdrew. They are not among the failures."""
 
     def add(self, other: "Tally") -> None:
         self.reports += other.reports
         self.warned += other.warned
+        self.set_aside += other.set_aside
         if other.failures:
             self.failures = dict(Counter(self.failures) + Counter(other.failures))
             self.examples = (self.examples + other.examples)[:EXAMPLES]
@@ -73,8 +77,9 @@ def process(pipeline: Pipeline, form: Format, batch: Batch) -> Chunk:
 
 
 def chunk_of(records: Sequence[Analysis], form: Format, first_row: int) -> Chunk:
-    errors = [(record.id, record.error) for record in records if record.error]
+    set_aside = sum(1 for record in records if record.error and record.error.code in SET_ASIDE)
+    errors = [(record.id, record.error) for record in records if record.error and record.error.code not in SET_ASIDE]
     examples = well_formed([f"{name[:80]}: {error.message}" for name, error in errors[:EXAMPLES]])
     warned = sum(1 for record in records if record.warnings)
-    tally = Tally(len(records), dict(Counter(error.code for _, error in errors)), examples, warned)
+    tally = Tally(len(records), dict(Counter(error.code for _, error in errors)), examples, warned, set_aside)
     return Chunk(encode(form, records, first_row), tally)

@@ -32,7 +32,10 @@ class Worker:
 
     def __init__(self, job: Job, threads: int = 1) -> None:
         self.job = job
-        self._environment = {"OMP_NUM_THREADS": str(threads), **os.environ}
+        asked = os.environ.get("OMP_NUM_THREADS", "")
+        limit = str(min(threads, int(asked)) if asked.isdecimal() else threads)
+        # Every engine follows PyTorch's number of threads, except the tokenizers.
+        self._environment = {**os.environ, "OMP_NUM_THREADS": limit, "RAYON_NUM_THREADS": limit}
         self._child: subprocess.Popen[bytes] | None = None
         self._closed = False
 

@@ -15,8 +15,7 @@ from hilum.io.read import ReadOptions, read_sources
 from hilum.io.read.columns import named_column
 from hilum.io.read.images import stated_indication, stated_view, with_images
 from hilum.io.read.source import image_path
-from hilum.io.read.text import squeeze_name
-from hilum.io.read.values import as_text
+from hilum.io.read.values import as_text, squeeze_name
 from hilum.io.write.delimited import CODES
 from hilum.records import CHEXPERT_CLASSES, Analysis, Assertion, Impression, Report
 

@@ -3,8 +3,12 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
+from typing import TypeVar
 
 from hilum.errors import HilumError
+
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -16,3 +20,17 @@ def temporary_database(purpose: str) -> Iterator[sqlite3.Connection]:
             yield database
     except sqlite3.OperationalError as error:
         raise HilumError(f"Cannot {purpose} in the temporary folder: {error}.") from error
+
+
+def held_back(items: Iterator[Item], kind: type, database: sqlite3.Connection) -> Iterator[Item]:
+    """The same items. The first of this `kind`, and all after it, wait in `database` until the last has been read."""
+    for item in items:
+        if not isinstance(item, kind):
+            yield item
+            continue
+        import pickle
+
+        database.execute("CREATE TABLE held (item BLOB)")
+        for held in chain([item], items):
+            database.execute("INSERT INTO held VALUES (?)", (pickle.dumps(held),))
+        yield from (pickle.loads(held) for (held,) in database.execute("SELECT item FROM held ORDER BY rowid"))

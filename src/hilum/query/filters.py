@@ -8,6 +8,8 @@ from typing import get_args
 from msgspec import Struct
 
 from hilum.errors import HilumError
+from hilum.io.read.limits import SET_ASIDE
+from hilum.io.read.values import squeeze_name
 from hilum.io.write.tables import REPORT_COLUMNS
 from hilum.query.comparisons import Comparison, check_readable, compare
 from hilum.query.results import Database, Sql, columns_of, quoted
@@ -84,6 +86,14 @@ def cohort(database: Database, filters: Filters, matches: bool = False) -> Sql:
     )
 
 
+def count_failed(database: Database, images_too: bool) -> int:
+    """The reports that no filter finds, less those that were superseded or withdrawn."""
+    lost = "error IS NOT NULL" if images_too else f"NOT {ANALYSED}"
+    query = f"SELECT count(*) FROM reports WHERE {lost} AND NOT list_contains(?, error)"
+    [(count,)] = database.execute(query, [list(SET_ASIDE)]).fetchall()
+    return int(count)
+
+
 def _shown(columns: list[str], added: list[str]) -> str:
     """Who and when, what matched, the user's metadata, and the text."""
     metadata = columns[columns.index("models") + 1 :]
@@ -151,17 +161,13 @@ def _need(database: Database, table: str) -> None:
 
 def _choose(kind: str, asked: str, names: Sequence[str]) -> str:
     """The name that was meant. A misspelt one is refused, as it would give an empty cohort."""
-    by_key = {_key(name): name for name in names}
+    by_key = {squeeze_name(name): name for name in names}
     if asked in names:
         return asked
-    if _key(asked) in by_key:
-        return by_key[_key(asked)]
-    near = [name for key, name in by_key.items() if _key(asked) in key]
-    near = near or [by_key[key] for key in difflib.get_close_matches(_key(asked), by_key, cutoff=0.75)]
+    if squeeze_name(asked) in by_key:
+        return by_key[squeeze_name(asked)]
+    near = [name for key, name in by_key.items() if squeeze_name(asked) in key]
+    near = near or [by_key[key] for key in difflib.get_close_matches(squeeze_name(asked), by_key, cutoff=0.75)]
     raise HilumError(
         f"Unknown {kind} {asked!r}. Choose from {'these near ones: ' * bool(near)}{', '.join(near or names)}."
     )
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())

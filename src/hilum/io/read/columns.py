@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from hilum.errors import HilumError
+from hilum.io.read.limits import Unreadable
 from hilum.io.read.sections import OBSERVED, REQUESTED, header_for, reading_order
 from hilum.io.read.source import Source
-from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import squeeze_name
 
 Row = Sequence[Any]
+PlacedRow = tuple[int, Row | Unreadable]
+"""A line or row number, with the cells there or the reason why there are none."""
 
 SAMPLE_ROWS = 50
 

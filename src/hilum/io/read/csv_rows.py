@@ -4,8 +4,8 @@ import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from hilum.io.read.columns import PlacedRow
 from hilum.io.read.decode import check_decoded
-from hilum.io.read.grid import PlacedRow
 from hilum.io.read.limits import MAX_RECORD_CHARACTERS, Unreadable, record_too_large
 
 

@@ -16,7 +16,7 @@ from hilum.io.read.limits import MAX_RECORD_CHARACTERS
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.sections import header_for
 from hilum.io.read.source import Source
-from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import squeeze_name
 from hilum.records import Report
 
 _DELIMITERS = ",\t;|"

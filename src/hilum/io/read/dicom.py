@@ -10,7 +10,7 @@ from hilum.io.read.attachments import document_text
 from hilum.io.read.limits import MAX_DICOM_BYTES, MAX_NESTING, Unreadable, check_size, too_deep
 from hilum.io.read.sections import header_for, join_sections
 from hilum.io.read.source import Source
-from hilum.io.read.streams import Stream
+from hilum.io.read.streams import Stream, seekable
 from hilum.io.read.values import iso_date
 from hilum.records import Report
 
@@ -25,13 +25,13 @@ _MERE_TEXT = re.compile("report|text|note|comment|description|summary", re.IGNOR
 def read_dicom(stream: Stream, source: Source) -> Iterator[Report]:
     import pydicom
 
-    content = stream.read(MAX_DICOM_BYTES + 1)
-    if len(content) > MAX_DICOM_BYTES:
-        raise Unreadable("too_large", f"the DICOM file is over {MAX_DICOM_BYTES // 10**6} MB")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pydicom's warnings quote the values that they are about
+    # pydicom's warnings quote the values that they are about.
+    with seekable(stream) as file, warnings.catch_warnings(action="ignore"):
+        if file.seek(0, io.SEEK_END) > MAX_DICOM_BYTES:
+            raise Unreadable("too_large", f"the DICOM file is over {MAX_DICOM_BYTES // 10**6} MB")
+        file.seek(0)
         try:
-            report = _report(pydicom.dcmread(io.BytesIO(content), stop_before_pixels=True, force=True), source)
+            report = _report(pydicom.dcmread(file, stop_before_pixels=True, force=True), source)
         except RecursionError:
             raise too_deep() from None
     yield report

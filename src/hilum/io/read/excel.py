@@ -7,13 +7,16 @@ from typing import IO, Any
 from msgspec import structs
 
 from hilum.errors import HilumError
-from hilum.io.read.columns import SAMPLE_ROWS, find_column, listed, prose_columns, text_columns_by_name
-from hilum.io.read.grid import PlacedRow, find_header, is_blank, read_grid
+from hilum.io.read.columns import SAMPLE_ROWS, PlacedRow, find_column, listed, prose_columns, text_columns_by_name
+from hilum.io.read.grid import find_header, is_blank, read_grid
 from hilum.io.read.limits import MAX_WORKBOOK_BYTES, Unreadable
-from hilum.io.read.source import Source
+from hilum.io.read.source import Source, notify
 from hilum.io.read.streams import Expansion
 from hilum.io.read.values import as_text
 from hilum.records import Report
+
+_EMPTY, _FILLED, _PROSE, _NAMED = range(4)
+"""How likely a sheet is to hold the reports. The likeliest has a header that names their column."""
 
 
 def is_workbook(file: IO[bytes]) -> bool:
@@ -51,7 +54,7 @@ def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
         workbook = python_calamine.CalamineWorkbook.from_filelike(file)
     except python_calamine.CalamineError:
         raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
-    name, sheet = _report_sheet({name: _load(workbook, name) for name in _sheet_names(workbook, source)}, source)
+    name, sheet = _report_sheet(workbook, source)
     rows = _rows(sheet, padded_cells(file, name))
     yield from read_grid(rows, structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
 
@@ -75,31 +78,37 @@ def _load(workbook: Any, name: str) -> Any:
         raise Unreadable("malformed", f"sheet {name!r} is damaged, or has a stray cell far from its table") from None
 
 
-def _report_sheet(sheets: dict[str, Any], source: Source) -> tuple[str, Any]:
+def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
     """The one sheet that holds reports. A cover or a legend beside it is no reason to ask; more reports are."""
-    ranks = {name: _likelihood(sheet, source) for name, sheet in sheets.items()}
-    best = max(ranks.values())
+    ranks: dict[str, int] = {}
+    best, chosen = -1, None
+    for name in _sheet_names(workbook, source):  # Only the best so far stays in memory.
+        sheet = _load(workbook, name)
+        ranks[name] = _likelihood(sheet, source)
+        if ranks[name] > best:
+            best, chosen = ranks[name], sheet
     likely = [name for name, rank in ranks.items() if rank == best]
     if len(likely) > 1 and best:
         raise HilumError(f"{source.name}: sheets {listed(likely)} may each hold reports. Name one with --sheet.")
-    return likely[0], sheets[likely[0]]
+    if others := [name for name, rank in ranks.items() if rank == _PROSE < best]:
+        notify(f"{source.name!r}: read the sheet {likely[0]!r}, and not {listed(others)}. Name another with --sheet.")
+    return likely[0], chosen
 
 
 def _likelihood(sheet: Any, source: Source) -> int:
-    """3 for a sheet whose header names the report, 2 for one with prose, 1 for one with anything, else 0."""
     rows = list(
         islice((row for _, row in _rows(sheet, {}) if isinstance(row, list) and not is_blank(row)), SAMPLE_ROWS)
     )
     if not rows:
-        return 0
+        return _EMPTY
     if (found := find_header(rows, source.options)) is not None:
         names = [as_text(cell) for cell in rows[found]]
         if wanted := source.options.text_columns:
             if all(find_column(name, names) is not None for name in wanted):
-                return 3
+                return _NAMED
         elif text_columns_by_name(names, rows[found + 1 :]):
-            return 3
-    return 2 if prose_columns(len(rows[0]), rows) else 1
+            return _NAMED
+    return _PROSE if prose_columns(len(rows[0]), rows) else _FILLED
 
 
 def _rows(sheet: Any, digits: dict[tuple[int, int], int]) -> Iterator[PlacedRow]:

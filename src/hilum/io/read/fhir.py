@@ -1,25 +1,27 @@
 """FHIR DiagnosticReport resources, alone, in Bundles or as NDJSON. A URL is never fetched."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from hilum.io.read.attachments import TEXT_TYPES, attachment_text
+from hilum.io.read.fhir_links import ANY_FILE, Follow, Reportless, Resource, Target, Unfinished
 from hilum.io.read.json_values import PlacedValue
 from hilum.io.read.limits import Unreadable, check_size, check_text
 from hilum.io.read.sections import header_for, join_parts
 from hilum.io.read.source import Source
+from hilum.io.read.values import plain
 from hilum.records import Report
-
-Resource = dict[str, Any]
-
-LINK_WINDOW = 1000
-"""How many resources before or after a report are searched for those that it refers to."""
 
 _CHARSET = re.compile(r'charset="?([\w-]+)')
 _WITHDRAWN = ("entered-in-error", "cancelled")
 _UNFINISHED = ("registered", "partial", "preliminary")
+_TARGET_FIELDS = ("status", "code", "valueString", "contentType", "data", "language")
+
+
+class _RefersOutsideError(Exception):
+    pass
 
 
 def is_resource(value: object) -> bool:
@@ -28,43 +30,45 @@ def is_resource(value: object) -> bool:
 
 
 def read_resources(values: Iterator[PlacedValue], source: Source, unit: str) -> Iterator[Report]:
+    """The reports, and the resources that reports may refer to. `with_links_followed` puts them together."""
     number = 0
-    linked: dict[str, Resource] = {}
-    for number, (place, resource) in enumerate(_when_linked(values, linked), 1):
-        id = source.numbered(number, among_ids=True)
-        try:
-            if isinstance(resource, Unreadable):
-                raise resource
-            id = str(resource.get("id") or _identifier(resource) or id)
-            yield _report(resource, id, linked)
-        except Unreadable as problem:
-            yield source.failed(problem, f"{unit} {place}", id)
-        except (AttributeError, LookupError, TypeError):
-            yield source.failed(
-                Unreadable("malformed", "an element has the wrong type for FHIR"), f"{unit} {place}", id
-            )
-    if not number:
-        raise Unreadable("no_text", "there is no DiagnosticReport among the FHIR resources")
-
-
-def _when_linked(values: Iterator[PlacedValue], linked: dict[str, Resource]) -> Iterator[PlacedValue]:
-    """The reports in order, each once `linked` holds what it refers to or the window has passed."""
-    waiting: deque[tuple[int, int, Any, list[str]]] = deque()
-    remembered: deque[str] = deque()
-    for count, (place, entry) in enumerate(_entries(values)):
+    for place, entry in _entries(values):
+        position = f"{unit} {place}"
+        scopes = [f"{source.name}, {position}", source.name, ANY_FILE]
         resource = entry if isinstance(entry, Unreadable) else _unwrapped(entry)
         if isinstance(resource, Unreadable) or (kind := resource["resourceType"]) == "DiagnosticReport":
-            waiting.append((count, place, resource, _references(resource)))
+            number += 1
+            finish = partial(_report_or_failure, resource, source, position, source.numbered(number, among_ids=True))
+            try:
+                yield finish(partial(_put_off, resource))
+            except _RefersOutsideError:
+                yield Unfinished("", "", patient_id=_patient(resource), scopes=scopes, finish=finish)
         elif kind == "Observation" or (kind == "Binary" and _media_type(resource) in TEXT_TYPES):
-            for key in (f"{kind}/{resource.get('id')}", str(entry.get("fullUrl"))):
-                linked[key] = resource
-                remembered.append(key)
-            while len(remembered) > 4 * LINK_WINDOW:
-                linked.pop(remembered.popleft(), None)
-        while waiting and (count - waiting[0][0] >= LINK_WINDOW or all(key in linked for key in waiting[0][3])):
-            yield waiting.popleft()[1:3]
-    for _, place, resource, _ in waiting:
-        yield place, resource
+            names = [f"{kind}/{resource.get('id')}", *([str(entry["fullUrl"])] if "fullUrl" in entry else [])]
+            kept = {name: plain(resource[name]) for name in _TARGET_FIELDS if name in resource}
+            # Bundles often number their resources from 1 again, so only a bare resource is known to other files.
+            known_in = scopes[1:] if entry is resource else scopes[:2]
+            yield Target("", "", names=names, scopes=known_in, resource=kept | {"patient": _patient(resource)})
+    if not number:
+        failure = source.failed(Unreadable("no_text", "there is no DiagnosticReport among the FHIR resources"))
+        yield Reportless(failure.id, "", error=failure.error)
+
+
+def _put_off(report: Any, link: str) -> None:
+    plain(report)  # One that is nested too deeply could not be kept until then.
+    raise _RefersOutsideError
+
+
+def _report_or_failure(resource: Any, source: Source, position: str, id: str, follow: Follow) -> Report:
+    if isinstance(resource, Unreadable):
+        return source.failed(resource, position, id)
+    try:
+        id = str(resource.get("id") or _identifier(resource) or id)
+        return _report(resource, id, follow)
+    except Unreadable as problem:
+        return source.failed(problem, position, id)
+    except (AttributeError, LookupError, TypeError):
+        return source.failed(Unreadable("malformed", "an element has the wrong type for FHIR"), position, id)
 
 
 def _entries(values: Iterator[PlacedValue]) -> Iterator[PlacedValue]:
@@ -89,27 +93,14 @@ def _unwrapped(entry: Resource) -> Resource:
     return inner if isinstance(inner := entry.get("resource"), dict) else entry
 
 
-def _references(report: Any) -> list[str]:
-    """What a report that does not hold its own text points to outside itself."""
-    try:
-        forms = report.get("presentedForm", ())
-        if any(form.get("data") and _media_type(form) in TEXT_TYPES for form in forms):
-            return []
-        links = [form.get("url") for form in forms] + [result.get("reference") for result in report.get("result", ())]
-        return [link for link in links if link and not link.startswith("#")]
-    except (AttributeError, TypeError):
-        return []
-
-
-def _report(resource: Resource, id: str, linked: dict[str, Resource]) -> Report:
+def _report(resource: Resource, id: str, follow: Follow) -> Report:
     status = resource.get("status", "").strip().lower()
     if status in _WITHDRAWN:
         raise Unreadable("withdrawn", f"the report's status is {status}")
-    text, warnings = _text(resource, linked)
+    text, warnings = _text(resource, follow)
     check_text(text)
     if status in _UNFINISHED:
         warnings.append(f"The report is not final: its status is {status}.")
-    patient = resource.get("subject", {}).get("reference")
     date = (
         resource.get("effectiveDateTime") or resource.get("effectivePeriod", {}).get("start") or resource.get("issued")
     )
@@ -117,19 +108,21 @@ def _report(resource: Resource, id: str, linked: dict[str, Resource]) -> Report:
     return Report(
         id,
         text,
-        patient_id=patient.rpartition("Patient/")[2] if patient else None,
+        patient_id=_patient(resource),
         date=date[:10] if date else None,
         metadata={name: value for name, value in metadata.items() if value and isinstance(value, str)},
         warnings=warnings or (),
     )
 
 
-def _text(resource: Resource, linked: dict[str, Resource]) -> tuple[str, list[str]]:
+def _text(resource: Resource, follow_outside: Follow) -> tuple[str, list[str]]:
     """The fullest text that the resource holds, with a warning if there is more that it only points to."""
     contained = {f"#{inner.get('id')}": inner for inner in resource.get("contained", ())}
 
     def follow(link: str | None) -> Resource | None:
-        return contained.get(link) or linked.get(link) or linked.get("/".join(link.split("/")[-2:])) if link else None
+        if not link:
+            return None
+        return contained.get(link) if link.startswith("#") else follow_outside(link)
 
     forms = [
         form if form.get("data") else follow(form.get("url")) or form for form in resource.get("presentedForm", ())
@@ -152,7 +145,7 @@ def _text(resource: Resource, linked: dict[str, Resource]) -> tuple[str, list[st
     if forms:
         raise Unreadable("no_text", "the report is only linked, or is attached in a form other than text or HTML")
     if None in results:
-        raise Unreadable("no_text", "its Observations are not near it in this file. Export them with it, in a Bundle")
+        raise Unreadable("no_text", "its Observations are not in the input, or several have the same id")
     raise Unreadable("no_text", "the resource has no presentedForm, result or conclusion with text")
 
 
@@ -192,6 +185,12 @@ def _observation(observation: Resource) -> tuple[str | None, str]:
 
 def _media_type(attachment: Resource) -> str:
     return str(attachment.get("contentType", "text/plain")).partition(";")[0].strip().lower()
+
+
+def _patient(resource: Any) -> str | None:
+    subject = resource.get("subject")
+    reference = subject.get("reference") if isinstance(subject, dict) else None
+    return reference.rpartition("Patient/")[2] if reference and isinstance(reference, str) else None
 
 
 def _identifier(resource: Resource) -> Any:

@@ -6,7 +6,8 @@ from itertools import chain, islice
 
 from msgspec import structs
 
-from hilum.io.read.columns import SAMPLE_ROWS, Row, find_column, is_known, is_prose, prose_columns
+from hilum.io.read.columns import SAMPLE_ROWS, PlacedRow, Row, find_column, is_known, is_prose, prose_columns
+from hilum.io.read.footers import without_footers
 from hilum.io.read.layout import Layout
 from hilum.io.read.limits import Unreadable
 from hilum.io.read.line_rows import with_lines_joined
@@ -14,9 +15,6 @@ from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import Source
 from hilum.io.read.values import as_text
 from hilum.records import Report
-
-PlacedRow = tuple[int, Row | Unreadable]
-"""A line or row number, with the cells there or the reason why there are none."""
 
 _TITLE_ROWS = 20
 _NAME = re.compile(r"(?=.*[^\W\d])(?![^\W\d]{0,3}[-_]?\d+$)[^\r\n]{0,80}[^.\r\n]|col\d+|.{0,20}N[or]\.")
@@ -41,7 +39,7 @@ def read_grid(rows: Iterator[PlacedRow], source: Source, unit: str) -> Iterator[
     layout = Layout.of_table([unnamed.get(index, name) for index, name in enumerate(names)], cells, source)
 
     # Files that were joined end to end repeat their header.
-    body = ((place, row) for place, row in chain(head, rows) if row != header)
+    body = without_footers(((place, row) for place, row in chain(head, rows) if row != header), layout, unit)
     yield from with_lines_joined(_reports(body, layout, len(names), list(unnamed.values()), unit), layout)
 
 
@@ -111,7 +109,7 @@ def _missing_names(rows: Sequence[Row]) -> list[str]:
 
 def _fitted(row: Row, width: int, layout: Layout) -> Row | Unreadable:
     """A row of another width than the header's, if only blank cells at its end make the difference."""
-    if len(row) > layout.last_text_column and is_blank(row[width:]):
+    if len(row) > max(layout.text_columns, default=-1) and is_blank(row[width:]):
         return [*row[:width], *[""] * (width - len(row))]
     cause = f"the row has {len(row)} cell(s) and the table {width}. Text with a separator or line break needs quotes"
     return Unreadable("malformed", cause, as_text(row[0]) if len(row) > 1 else "")

@@ -46,7 +46,7 @@ class Syntax:
     """The separators that a message declares in its first characters."""
 
     def __init__(self, declared: str) -> None:
-        self.field, self.component, self.repetition, self.escape, self.subcomponent = tuple(declared)
+        self.field, self.component, self.repetition, self.escape = tuple(declared[:4])
         self._plain = dict(zip("FSRET", declared, strict=True))
         escape = re.escape(self.escape)
         self._escapes = re.compile(rf"{escape}([FSRETHN]|X(?:[0-9A-Fa-f]{{2}})+|\.[a-z]{{2}} ?[-+]?\d*){escape}")

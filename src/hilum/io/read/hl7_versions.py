@@ -1,10 +1,11 @@
 """Orders that a later HL7 message corrects or deletes, in the same file or in any other of the run."""
 
 from collections.abc import Iterator
-from itertools import chain
+from sqlite3 import Connection
 
 from msgspec import structs
 
+from hilum.io.temporary import held_back, temporary_database
 from hilum.records import Failure, Report
 
 UNFINISHED = ("preliminary", "partial")
@@ -21,31 +22,20 @@ class Version(Report, frozen=True):
 
 def with_later_changes(reports: Iterator[Report]) -> Iterator[Report]:
     """The same reports, of which those that were replaced have failed. From the first `Version` on, all must wait."""
-    for report in reports:
-        if isinstance(report, Version):
-            yield from _held(chain([report], reports))
-        else:
-            yield report
-
-
-def _held(reports: Iterator[Report]) -> Iterator[Report]:
-    import pickle
-
-    from hilum.io.temporary import temporary_database
-
     with temporary_database("hold HL7 messages") as store:
-        store.execute("CREATE TABLE held (row INTEGER PRIMARY KEY, report BLOB)")
         store.execute("CREATE TABLE latest (id, patient, exam, status, row, UNIQUE (id, patient, exam, status))")
-        for row, report in enumerate(reports, 1):
-            store.execute("INSERT INTO held VALUES (?, ?)", (row, pickle.dumps(report)))
-            if isinstance(report, Version):
-                store.execute("REPLACE INTO latest VALUES (:id, :patient, :exam, :status, :row)", _key(report, row))
-        for row, pickled in store.execute("SELECT row, report FROM held ORDER BY row"):
-            report = pickle.loads(pickled)
+        for row, report in enumerate(held_back(_noted(reports, store), Version, store)):
             if isinstance(report, Version):
                 later = [status for (status,) in store.execute(_SAME_ORDER, _key(report, row))]
                 report = _changed(Report(*structs.astuple(report)), later)
             yield report
+
+
+def _noted(reports: Iterator[Report], store: Connection) -> Iterator[Report]:
+    for row, report in enumerate(reports):
+        if isinstance(report, Version):
+            store.execute("REPLACE INTO latest VALUES (:id, :patient, :exam, :status, :row)", _key(report, row))
+        yield report
 
 
 def _key(version: Version, row: int) -> dict[str, object]:

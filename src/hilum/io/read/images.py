@@ -14,7 +14,7 @@ from hilum.errors import HilumError
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.sections import REQUESTED, header_for
 from hilum.io.read.source import printable, split_suffix
-from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import squeeze_name
 from hilum.records import Report
 
 VIEW_ORDER = ("PA", "AP", "LATERAL", "AP AXIAL", "LL")

@@ -15,10 +15,11 @@ from msgspec import structs
 from hilum.errors import HilumError
 from hilum.io.read import mimic
 from hilum.io.read.decode import CHUNK_BYTES
+from hilum.io.read.fhir_links import with_links_followed
 from hilum.io.read.folders import walk
 from hilum.io.read.formats import read_file, read_member
 from hilum.io.read.hl7_versions import with_later_changes
-from hilum.io.read.images import IMAGE_SUFFIXES, is_image, with_images
+from hilum.io.read.images import IMAGE_SUFFIXES, PICTURE_SUFFIXES, is_image, with_images
 from hilum.io.read.limits import Unreadable
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.source import Source, printable, split_suffix
@@ -44,13 +45,18 @@ def read_sources(sources: Iterable[str | PathLike[str]], options: ReadOptions) -
         first = list(islice(reports, 1))
         # A later file is opened again in its turn, so that thousands can be named. A pipe can be read only once.
         readers.append(start() if readers and _can_reopen(path) else chain(first, reports))
-    return with_images(with_later_changes(chain.from_iterable(readers)), options)
+    return with_images(_settled(chain.from_iterable(readers)), options)
 
 
 def read_bytes(name: str, content: bytes, options: ReadOptions) -> Iterator[Report]:
     """The reports of a file that is held in memory, such as an upload."""
     id, suffix = split_suffix(name)
-    return with_later_changes(read_file(partial(peekable, BytesIO(content)), Source(name, id, options, suffix=suffix)))
+    return _settled(read_file(partial(peekable, BytesIO(content)), Source(name, id, options, suffix=suffix)))
+
+
+def _settled(reports: Iterator[Report]) -> Iterator[Report]:
+    """What one file says of a report in another is known only to the whole run."""
+    return with_later_changes(with_links_followed(reports))
 
 
 def _check(path: str) -> None:
@@ -90,10 +96,8 @@ def _read_path(name: str, id: str, alone: bool, options: ReadOptions) -> Iterato
 def _read_named_file(path: Path, name: str, alone: bool, options: ReadOptions) -> Iterator[Report]:
     id, suffix = split_suffix(name)
     source = Source(printable(str(path)), id, options, alone, suffix, printable(str(path.parent)))
-    if path.is_file() and _is_bare_image(str(path), suffix):
-        yield Report(id, "", printable(str(path.absolute())))
-    elif path.is_file():
-        yield from read_file(partial(_open, str(path)), source)
+    if path.is_file():
+        yield from _or_image(read_file(partial(_open, str(path)), source), str(path), source)
     else:
         with path.open("rb") as pipe:
             yield from read_file(partial(peekable, pipe), source)
@@ -105,11 +109,8 @@ def _read_folder(folder: Path, prefix: str, options: ReadOptions, skip: Callable
         is_empty = False
         id, suffix = split_suffix(printable(prefix + within))
         name = printable(path)
-        if _is_bare_image(path, suffix):
-            yield Report(id, "", printable(str(Path(path).absolute())))
-            continue
         source = Source(name, id, options, False, suffix, name.rpartition(os.sep)[0])
-        for report in read_member(partial(_open, path), source, None):
+        for report in _or_image(read_member(partial(_open, path), source, None), path, source):
             if picture and not report.image and not options.images:
                 report = structs.replace(report, image=source.image_path(printable(picture)))
             yield report
@@ -117,9 +118,13 @@ def _read_folder(folder: Path, prefix: str, options: ReadOptions, skip: Callable
         raise HilumError(f"The folder {printable(str(folder))} holds no reports.")
 
 
-def _is_bare_image(path: str, suffix: str) -> bool:
-    """An image by itself is a study with no report. DICOM files often have no extension."""
-    return (suffix in IMAGE_SUFFIXES or not suffix) and is_image(path)
+def _or_image(reports: Iterator[Report], path: str, source: Source) -> Iterator[Report]:
+    """A file's reports or, if it is an image, one study with no report. DICOM files often have no extension."""
+    first = [] if source.suffix in PICTURE_SUFFIXES else list(islice(reports, 1))
+    may_be_image = source.suffix in IMAGE_SUFFIXES or not source.suffix
+    if may_be_image and all(report.error for report in first) and is_image(path):
+        return iter([Report(source.id, "", printable(str(Path(path).absolute())))])
+    return chain(first, reports)
 
 
 def _among_images(options: ReadOptions) -> Callable[[str], bool]:

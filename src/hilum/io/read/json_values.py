@@ -11,7 +11,7 @@ from hilum.io.read.columns import TEXT_NAMES
 from hilum.io.read.decode import check_decoded, lines
 from hilum.io.read.limits import MAX_RECORD_CHARACTERS, Unreadable, record_too_large, too_deep
 from hilum.io.read.sections import header_for
-from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import squeeze_name
 
 PlacedValue = tuple[int, Any]
 """A line or record number, with the value there or an `Unreadable`."""

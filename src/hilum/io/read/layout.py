@@ -10,8 +10,7 @@ from hilum.io.read.images import best_image
 from hilum.io.read.limits import Unreadable, check_text
 from hilum.io.read.sections import REQUESTED, header_for, join_sections, reading_order
 from hilum.io.read.source import Source
-from hilum.io.read.text import squeeze_name
-from hilum.io.read.values import as_text, plain
+from hilum.io.read.values import as_text, plain, squeeze_name
 from hilum.records import Report
 
 _PLAIN_ID = re.compile(r"(?=\D*\d)[\w.:/-]{1,64}")
@@ -26,6 +25,7 @@ class Layout:
     def __init__(self, names: Sequence[str], text: Sequence[int], chosen: dict[str, int | None], source: Source):
         """`text` are the report's columns, and `chosen` those that the user named for other fields."""
         self.source = source
+        self.text_columns = text
         self._text = [(header_for(names[index]), index) for index in text]
         self.id_column, self._image, self._patient, self._date, self._modality = (
             chosen.get(field, field_column(field, names)) for field in ("id", "image", "patient_id", "date", "modality")
@@ -48,10 +48,6 @@ class Layout:
         """The layout of a table with these columns and first rows; a `HilumError` if it is ambiguous."""
         chosen = {field: named_column(name, names, source.name) for field, name in source.options.field_columns.items()}
         return cls(names, text_columns(names, sample, source), dict(chosen), source)
-
-    @property
-    def last_text_column(self) -> int:
-        return max((index for _, index in self._text), default=-1)
 
     def report(self, row: Row, number: int, unit: str, position: int) -> Report:
         """The `number`th record of the table, which stands at, say, "line" 7."""

@@ -19,6 +19,9 @@ MAX_EXPANSION = 300
 FREE_EXPANSION_BYTES = 32_000_000
 """An archive may unpack to `MAX_EXPANSION` times its size, and this much more."""
 
+SET_ASIDE = ("superseded", "withdrawn")
+"""The codes of reports that their sender replaced or took back. These rightly have no result, and nothing failed."""
+
 
 class Unreadable(Exception):
     """A record or file that gives no report. `cause` is a clause, and never quotes the input.

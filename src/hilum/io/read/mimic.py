@@ -4,8 +4,8 @@ import csv
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ from hilum.errors import HilumError
 from hilum.io.read.images import best_image, view_rank
 from hilum.io.read.options import ReadOptions
 from hilum.io.read.values import iso_date
+from hilum.io.temporary import temporary_database
 from hilum.records import Report
 
 REPORTS_ARCHIVE = "mimic-cxr-reports.zip"
@@ -57,10 +58,8 @@ def own_files(root: Path) -> Callable[[str], bool]:
 
 def with_tables(reports: Iterable[Report], root: Path, options: ReadOptions) -> Iterator[Report]:
     """Give each study its id, patient, date, split, published labels and best image."""
-    import sqlite3
-
     # The tables have a million rows, so they are joined in a temporary database and not in memory.
-    with closing(sqlite3.connect("", check_same_thread=False)) as database:
+    with temporary_database("join the tables of MIMIC-CXR") as database:
         database.execute("CREATE TABLE facts (study TEXT, kind TEXT, cells BLOB)")
         columns = {kind: _load(path, kind, database) for kind, path in _tables(root).items()}
         database.execute("CREATE INDEX studies ON facts (study)")
@@ -77,7 +76,7 @@ def _tables(root: Path) -> dict[str, Path]:
     return {match[1]: path for path in sorted(root.iterdir()) if (match := _TABLE.fullmatch(path.name))}
 
 
-def _load(path: Path, kind: str, database: Any) -> list[str]:
+def _load(path: Path, kind: str, database: Connection) -> list[str]:
     import gzip
     import zlib
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from hilum.io.read.text import squeeze_name
+from hilum.io.read.values import squeeze_name
 
 # Each header, with the column names, HL7 suffixes and LOINC codes that stand for it.
 _NAMES = {

@@ -37,6 +37,13 @@ class Source(Struct, frozen=True):
         return image_path(path, self.options.images or self.folder)
 
 
+def notify(message: str) -> None:
+    """Tell the user of input that rightly gives no record. Unless a program has set up logging, on standard error."""
+    import logging
+
+    logging.getLogger("hilum").warning(message)
+
+
 def image_path(path: str, folder: str | os.PathLike[str]) -> str:
     return path if "://" in path else str(Path(folder, path).absolute())
 

@@ -1,6 +1,5 @@
 """A file that is one report, as plain text or as HTML."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from hilum.io.read.decode import check_decoded
@@ -23,8 +22,3 @@ def whole_text(chunks: Iterable[str]) -> str:
     check_size(text)
     check_decoded(text)
     return text
-
-
-def squeeze_name(name: str) -> str:
-    """A name as it is compared: "Report Text", "report_text" and "ReportText" are the same."""
-    return re.sub(r"[\W_]+", "", name).casefold()

@@ -43,6 +43,11 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def squeeze_name(name: str) -> str:
+    """A name as it is compared: "Report Text", "report_text" and "ReportText" are the same."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
 def iso_date(stamp: str) -> str | None:
     """The day of an HL7 or DICOM time stamp, such as 20240131093000, as 2024-01-31."""
     return "-".join(match.groups()) if (match := _COMPACT_DATE.match(stamp)) else stamp or None

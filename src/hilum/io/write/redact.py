@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hilum.io.read.values import squeeze_name
 from hilum.records import Analysis, Impression, Problem
 
 MAX_WORDS = 3
@@ -16,15 +17,24 @@ _TEXT_NAME = re.compile(
     "|summary|reason|clinical|diagnos|recommend|opinion|interpretation|result|body$|content|draft|sentence|caption",
     re.IGNORECASE,
 )
-_CODE_NAME = re.compile(r"(?:[\W_]id|(?-i:I[Dd])|uid|date|time|status|type|number|code|[\W_]by)$", re.IGNORECASE)
+_CODE_NAME = re.compile(r"(?:[\W_]id|(?-i:I[Dd])|uid|date|time|status|type|number|code)$", re.IGNORECASE)
+_PERSON_NAME = re.compile(
+    r"(?:^|patient|pat|pt|first|last|middle|full|given|family|sur|fore|maiden)name$|^(?:patient|pt)$"
+    r"|(?:radiologist|physician|doctor|provider|author|resident|attending|referrer|reader|signer|edby)(?:name)?$"
+)
+"""Of a column that names a person, as a report's heading and signature do. It is matched to `squeeze_name`'s form."""
 _WORD = re.compile(r"[^\W\d_]{2}")
 _SENTENCE_END = re.compile(r"[^\W\d_]{3}[.!?;](?:\s|$)|\n")
 
 
 def without_text(record: Analysis) -> Analysis:
-    """`record` without the report, its spans' text, the draft, and any metadata that reads as text."""
-    dropped = [name for name, value in record.metadata.items() if _is_text(str(name), value, record.text)]
-    warnings = [f"Metadata left out because it may be report text: {', '.join(map(str, dropped))}."] if dropped else []
+    """`record` without the report, its spans' text, the draft, and metadata that may be text or a name."""
+    dropped = [name for name, value in record.metadata.items() if _is_text(str(name), value, record)]
+    warnings = (
+        [f"Metadata left out because it may be report text or a name: {', '.join(map(str, dropped))}."]
+        if dropped
+        else []
+    )
     return replace(
         record,
         text="",
@@ -55,12 +65,12 @@ def _blank(value: Any) -> Any:
     return replace(value, **changes)
 
 
-def _is_text(name: str, value: Any, report: str) -> bool:
-    """Whether a metadata value may be prose. Numbers, dates, codes and short names are not."""
+def _is_text(name: str, value: Any, record: Analysis) -> bool:
+    """Whether a metadata value may be prose or a person's name. Numbers, dates, codes and short terms are not."""
     if isinstance(value, dict):
-        return any(_is_text(name, key, report) or _is_text(f"{name} {key}", value[key], report) for key in value)
+        return any(_is_text(name, key, record) or _is_text(f"{name} {key}", value[key], record) for key in value)
     if isinstance(value, list | tuple):
-        return any(_is_text(name, item, report) for item in value)
+        return any(_is_text(name, item, record) for item in value)
     if not isinstance(value, str):
         return isinstance(value, bytes)
     if not _WORD.search(value):
@@ -71,6 +81,12 @@ def _is_text(name: str, value: Any, report: str) -> bool:
         or len(value) > MAX_CHARACTERS
         or _SENTENCE_END.search(value)
         or (_TEXT_NAME.search(name) and not _CODE_NAME.search(name))
-        or (words > 1 and value.strip().lower() in report.lower())
-        or value.strip() == report.strip()
+        or _PERSON_NAME.search(squeeze_name(name))
+        or (value.strip().lower() in record.text.lower() and (words > 1 or _is_whole_part(value, record)))
     )
+
+
+def _is_whole_part(word: str, record: Analysis) -> bool:
+    """Whether one word, such as "Normal", is all of the report or all of its findings or impression."""
+    parts = [record.text[part.start : part.end] for part in record.sections if part.name in ("findings", "impression")]
+    return squeeze_name(word) in map(squeeze_name, [record.text, *parts])
