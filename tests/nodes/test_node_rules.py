@@ -24,6 +24,8 @@ Station 4R node {13 mm|Mediastinal}, station 7 node {18 mm|Subcarinal}, level II
 Para-aortic node beside the arch, {8 mm|Mediastinal}.
 Biliary dilation with a {9 mm|Periportal} hilar node.
 Inguinal node with a fatty hilum, {9 mm|Inguinal}.
+Decrease in hepatic, pulmonary and nodal metastases.
+Morphologically normal {inguinal nodes|Inguinal|absent}.
 """
 RELATIONS = """
 A node posterior to the IVC measures {12 mm|Retrocaval}.

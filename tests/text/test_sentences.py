@@ -13,6 +13,8 @@ from hilum.text.sentences import MAX_SENTENCE
         "«There is no\npneumothorax or pleural\r\neffusion.»",
         "«No pneumothorax»\n«Large effusion»\n\n«Heart enlarged»",
         "1. «No mass» 2. «Effusion on image 3.» 3) «Edema»\n- «Stent»",
+        "«No pneumothorax» «Left basal atelectasis» «The heart is normal»",
+        "«No displaced Left rib fracture.» «Consolidation Left lower lobe.»",
         "«Heart: Enlarged.»\n«Pneumothorax:\nNone»",
         "«Effusion: None» «Pneumothorax: Small»",
         "«Basal opacity, ?pneumonia.» «Pneumothorax? No.»",

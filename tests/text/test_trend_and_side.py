@@ -28,6 +28,7 @@ def of_each(find, text):
         ("The nodule has resolved.", ["disappear"]),
         ("A nodule with increased uptake.", [None]),
         ("A nodule larger than 1 cm.", [None]),
+        ("Bilateral cysts, right larger than left.", [None]),
         ("A cyst and a new nodule.", [None, "new"]),
         ("A stable cyst and a new nodule.", ["no-change", "new"]),
         ("The cyst and nodule are unchanged.", ["no-change", "no-change"]),
@@ -36,6 +37,18 @@ def of_each(find, text):
 )
 def test_trend(text, trends):
     assert of_each(find_trend, text) == trends
+
+
+@pytest.mark.parametrize(
+    ("sizes", "trend"),
+    [
+        ("8 mm in short axis (was 22 mm)", "decreasing"),
+        ("42 x 38 mm, previously 30 mm", "increasing"),
+        ("20 x 9 mm, previously 12 mm", None),
+    ],
+)
+def test_sizes_give_a_trend_if_it_holds_for_either_axis(sizes, trend):
+    assert [finding.trend for finding in hilum.analyze(f"A mass measures {sizes}.").findings] == [trend]
 
 
 @pytest.mark.parametrize(

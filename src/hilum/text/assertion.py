@@ -87,9 +87,15 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
         elif cue.effect == "possible" and governing.assertion == "absent" and not clauses.opens_item(first):
             continue  # "no apparent effusion", "no mass and/or nodule"
         for index in scope(clauses, first, stop, cue):
-            if index >= stop or painted[index].assertion is not None:
+            if index >= stop or _yields(painted[index], verdict, parse.words):
                 painted[index] = verdict
     return painted
+
+
+def _yields(earlier: Verdict, later: Verdict, words: list[str]) -> bool:
+    """Whether a cue that looks back overrules another. In "a mass without fat is possible" there is still no fat."""
+    is_lacking = earlier.cue and words[earlier.cue[0]] == "without" and later.status == "possible"
+    return earlier.assertion is not None and not is_lacking
 
 
 def _mark_alternatives(words: list[str], mentions: Sequence[tuple[int, int]], verdicts: list[Verdict]) -> None:

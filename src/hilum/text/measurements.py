@@ -259,7 +259,7 @@ def _is_prior(before: list[str], after: list[str], rest: list[str], follows_one:
     if cues.before("prior_before", before):
         return True
     if cues.before("past_before", before):
-        if follows_one and (len(before) <= 3 or not cues.earlier.isdisjoint(before + rest)):
+        if follows_one and (len(before) <= 3 or "(" in before[-3:] or not cues.earlier.isdisjoint(before + rest)):
             return True
         if precedes_one and not _NOW.isdisjoint(rest) and "," not in after[:-3]:
             return True  # "measured 12 mm in May and is 15 mm today"

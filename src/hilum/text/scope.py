@@ -19,6 +19,11 @@ _THEN = frozenset(
 _CONDITIONS = frozenset(("if", "should", "unless", "to", "may", "might", "can", "could", "would"))
 _ADVISED = word_set("recommended advised considered planned suggested scheduled should")
 _NOT_GRANTED = frozenset(("patient", "represent", "reflect", "indicate"))
+_WITH_NO = ["with", "no"]
+_PREDICATES = FINITE | word_set(
+    "may might could likely probably suggests represents reflects indicates remains appears"
+)
+_RELATIVES = frozenset(("to", "that", "which", "would", *_PREDICATES))
 _FIELD_MARKS = frozenset((":", "-", "=", "?"))
 _SIDES = frozenset(("left", "right", "bilateral"))
 _STILL_THERE = frozenset(("unchanged", "stable", "persistent"))
@@ -110,9 +115,12 @@ def _forward(clauses: Clauses, first: int, stop: int, cue: Cue) -> Iterator[int]
     """The words after a cue. Its scope is suspended, until the next list item, over what is taken for granted."""
     words, effect = clauses.words, cue.effect
     has_verb = words[first] in FINITE or clauses.first_verb < first
+    in_subject = first and not has_verb and (words[first] == "without" or words[first - 1 : first + 1] == _WITH_NO)
     index, depth, suspended = stop, 0, False
     while index < len(words):
         word, end = words[index], index + 1
+        if in_subject and word in _PREDICATES and words[index - 1] not in _RELATIVES:
+            return  # "a mass without fat IS suspicious for carcinoma"
         if index in clauses.marks:
             end, mark = clauses.marks[index]
             if mark is cue and not depth and not clauses.looks_back(index):

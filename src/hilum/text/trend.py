@@ -49,9 +49,11 @@ def find_trend(parse: Parse, first: int, stop: int, others: Sequence[tuple[int, 
 
 def measured_trend(size: Measurement | Size | None, prior: Measurement | Size | None) -> Trend | None:
     """The trend that two sizes show by their longest dimensions: "12 mm, previously 8 mm"."""
-    if not size or not prior or len(size.mm) != len(prior.mm):
+    if not size or not prior:
         return None
     change = max(size.mm) - max(prior.mm)
+    if len(size.mm) != len(prior.mm) and change * (min(size.mm) - min(prior.mm)) <= 0:
+        return None  # It depends on which axis the lone number is.
     if abs(change) >= _LEAST_CHANGE_MM:
         return "increasing" if change > 0 else "decreasing"
     return "no-change" if size.mm == prior.mm else None

@@ -1,6 +1,7 @@
 """Findings that take two words some way apart: a site, and what is said of it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from hilum.tasks.labels.terms import LabelTerms, Term
 from hilum.terminology.lexicon import Match
@@ -72,11 +73,16 @@ class Pairing:
                 start = verb
             if words[verbs[-1] - 1] == "but":
                 start = verbs[-1]  # "the heart is displaced but is normal in size"
-        if not self._only_glue(start, first):
+        if not self._only_glue(start, first) or (words[first - 1] == ":" and _describes_nodes(words, stop)):
             return False
         if _LIST_WORDS.isdisjoint(words[start:first]) or stop == len(words) or words[stop] in ("in", "for", ","):
             return True
         return stop not in self.sites and self._only_glue(stop, stop + 3)
+
+
+def _describes_nodes(words: list[str], stop: int) -> bool:
+    """Whether a qualifier opens a phrase on lymph nodes: "Mediastinum: ENLARGED subcarinal nodes"."""
+    return "node" in takewhile(lambda word: word not in (",", ";", "with", "without", "no"), words[stop:])
 
 
 def _aside(words: list[str], site_stop: int) -> range:

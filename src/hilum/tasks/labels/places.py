@@ -135,7 +135,7 @@ def _judge(words: list[str], match: Match[tuple[Place, ...]], outside: Collectio
     return "chest" if place.region == "chest" else "unknown"
 
 
-def is_about_chest(document: Document, index: int) -> bool:
+def is_about_chest(document: Document, index: int, label: str) -> bool:
     """Whether `document.observed[index]`, which names no place, is about the chest: by its heading and its report."""
     heading = document.observed[index].heading
     if heading and (regions := sentence_regions(parse(heading))):
@@ -144,6 +144,8 @@ def is_about_chest(document: Document, index: int) -> bool:
     if "chest" not in exam:
         return document.exam.may_be_chest
     if len(exam) > 1 and document.exam.modality not in ("XR", None):
+        if label == "Lung Lesion" and document.observed[0].section == "findings" != document.observed[index].section:
+            return False  # The findings would have placed a tumour of the lung; this one may be anywhere.
         for earlier in reversed(document.observed[max(index - _LOOK_BACK, 0) : index]):
             if regions := sentence_regions(earlier.parse):
                 return regions[-1] in _SEEN_ON_A_CHEST_FILM

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from hilum.records import Assertion, Evidence
 from hilum.tasks import Fields
 from hilum.tasks.labels.mentions import Mention, find_mentions
@@ -12,6 +14,7 @@ from hilum.text.assertion import assess
 from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.parse import Parse
+from hilum.text.withdrawals import Withdrawal, withdrawals
 
 NO_FINDING = "No Finding"
 
@@ -30,20 +33,31 @@ class LabelRules:
 @once
 def document_evidence(document: Document) -> list[Evidence]:
     """Every mention of a class in what the radiologist observed, in order."""
-    evidence = []
-    terms = label_terms(document.vocabulary)
+    evidence: list[Evidence] = []
+    terms, withdrawn = label_terms(document.vocabulary), withdrawals(document)
     for index, sentence in enumerate(document.observed):
         mentions: list[Mention] | None = sentence.parse.memo.get(terms)
         if mentions is None:
             mentions = sentence.parse.memo[terms] = find_mentions(sentence.parse, terms)
+        first = len(evidence)
         for label, assertion, span, cue, in_chest in mentions:
-            if not in_chest and not is_about_chest(document, index):
+            if not in_chest and not is_about_chest(document, index, label):
                 continue
             if label == _DEVICES and "chest" not in (document.exam.stated or ("chest",)):
                 continue
             at = sentence.start
             evidence.append(Evidence(label, assertion, span.moved(at), cue and cue.moved(at), sentence.section))
+        if withdrawn and (withdrawal := withdrawn.get(sentence.start)):
+            evidence[first:] = _withdraw(evidence[first:], withdrawal)
     return evidence
+
+
+def _withdraw(evidence: list[Evidence], withdrawal: Withdrawal) -> list[Evidence]:
+    """One sentence's evidence, with what it affirmed denied."""
+    affirmed = {item.mention for item in evidence if item.assertion != "absent"}
+    if not withdrawal.applies(len(affirmed)):
+        return evidence
+    return [replace(e, assertion="absent", cue=withdrawal.cue) if e.mention in affirmed else e for e in evidence]
 
 
 def _label(document: Document) -> Fields:

@@ -55,7 +55,8 @@ def mention_assertion(document: Document, sentence: Sentence, reading: Reading, 
     }
     # The "significant" of "no significant change" is part of the cue.
     denied = {of.assertion for at, of in disease.items() if at not in range(*of.cue or (0, 0))} == {"absent"}
-    is_normal = not classes.normal.isdisjoint(words[noun.stop : stop + 3 if words[stop : stop + 1] == [":"] else stop])
+    predicate = words[noun.stop : stop + 3 if words[stop : stop + 1] == [":"] else stop]
+    is_normal = not classes.normal.isdisjoint([*words[first : min(first + 2, place.first)], *predicate])
     return "absent" if denied or is_normal else "present"
 
 

@@ -43,8 +43,17 @@ def find_mentions(reading: Reading) -> list[Mention]:
             last = mentions[-1].place if mentions and mentions[-1].noun is noun else None
             if not (last and _only_narrows(reading, last, noun, place)):
                 mentions.append(Mention(place, noun))
-    mentions = mentions or _by_topic(reading, nouns)
+    mentions = [m for m in mentions or _by_topic(reading, nouns) if not _is_other_site(reading, m)]
     return [mention for mention in mentions if not any(_refines(reading, other, mention) for other in mentions)]
+
+
+def _is_other_site(reading: Reading, mention: Mention) -> bool:
+    """Whether the place is listed beside the nodes, as in "HEPATIC and nodal metastases"."""
+    noun = mention.noun.first
+    return mention.place.first < noun and reading.parse.words[noun - 1 : noun + 1] in (
+        ["and", "nodal"],
+        ["or", "nodal"],
+    )
 
 
 def _owner(reading: Reading, nouns: Sequence[Noun], place: Place) -> Noun | None:
