@@ -72,6 +72,11 @@ def choose_annotators(tasks: tuple[str, ...], models: tuple[str, ...]) -> dict[s
     return {task: _together(task, names or [f"{task}-rules"]) for task, names in chosen.items()}
 
 
+def baseline_of(task: str) -> str:
+    """What a trained model has to beat: the task's rules or, as an image has none, the labeler on the indication."""
+    return "xray-indication" if task == "xray" else f"{task}-rules"
+
+
 def task_of(model: str) -> str:
     """The task that a built-in name, a model directory or a Hugging Face name serves."""
     if model.startswith(RELEASED):
@@ -85,8 +90,16 @@ def load_model(model: str, fast: bool = True) -> Annotator:
         return cast(Annotator, BUILT_IN[model].load()())
     if model.startswith(RELEASED):
         return cast(Annotator, require("hilum.tasks.xray.pretrained", "xray").load_released(model))
+    from concurrent.futures import ThreadPoolExecutor
+
+    from hilum.nn.directory import verify
+
     entry, directory, manifest = _trained(model)
-    trained: Annotator = require("hilum.nn.storage", "models").load_network(entry.load(), directory, manifest, fast)
+    with ThreadPoolExecutor() as threads:  # Checking the files takes about as long as importing PyTorch.
+        verified = threads.submit(verify, directory, manifest)
+        kind = entry.load()
+    verified.result()
+    trained: Annotator = require("hilum.nn.storage", "models").load_network(kind, directory, manifest, fast)
     trained.name = manifest.name
     return trained
 

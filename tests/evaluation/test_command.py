@@ -43,6 +43,14 @@ def test_saved_predictions_are_matched_by_id_and_compared_with_the_rules(run):
     assert (headline["value"], headline["compared"], headline["p"]) == (1, 0.5, 1)
 
 
+def test_records_with_one_id_keep_their_own_mistakes_and_predictions(run, tmp_path):
+    gold = [GOLD[1] | {"id": "a"}, GOLD[0], GOLD[0] | {"id": "a#2"}]
+    run("--errors errors.txt", gold=gold)
+    assert "pulmonary edema" in (tmp_path / "errors.txt").read_text(encoding="utf-8").replace("«", "")
+    assert [record.id for record in Trial(tmp_path / "gold.jsonl").gold] == ["a", "a#3", "a#2"]
+    assert "micro f1 1.000" in run("--predictions saved.jsonl", gold=gold, saved=[gold[2], *gold[:2]]).stdout
+
+
 def test_reports_with_no_other_gold_are_scored_on_their_own_impression(run):
     gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: Small left pneumothorax."}]
     assert "Headline: overlap ROUGE-2 score 100.0" in run("", gold=gold).stdout
@@ -69,6 +77,7 @@ def test_a_failed_report_gives_status_1(run):
         ("--predictions saved.jsonl", GOLD[:1], "lacks 1 of the gold's records, first 'b'"),
         ("--predictions saved.jsonl", [GOLD[0], GOLD[1] | {"text": "Other."}], "'b': the text is not the gold's"),
         ("--predictions saved.jsonl", [{"id": r["id"], "text": r["text"]} for r in GOLD], "have no labels"),
+        ("--predictions saved.jsonl", [*GOLD, GOLD[0]], "two records with the id 'a'"),
         ("--tasks nodes", [], "nothing to score for nodes"),
         ("-o saved.jsonl", [], "--overwrite"),
         ("-o gold.jsonl --overwrite", [], "also an input"),

@@ -105,7 +105,10 @@ def drafted(text):
 
 
 def test_the_reference_is_the_field_or_else_the_reports_own_impression():
-    headline = scorer("impression").headline
+
+    def headline(gold, predicted):
+        return scorer("impression").score(gold, predicted).headline_figure()
+
     assert headline([Analysis("r", REPORT)], [drafted("Mild cardiomegaly.")]) == 100
     assert headline([drafted("Large heart.")], [drafted("Mild cardiomegaly.")]) == 0
     assert not scorer("impression").judges(Analysis("r", "IMPRESSION: Mild cardiomegaly."))

@@ -132,7 +132,7 @@ def test_the_papers_classifier_answers_for_measurements_alone(untrained):
 def test_the_reader_sees_each_measurement_as_one_piece(untrained):
     marked = "A node {(2 cm x 1 cm) (series 3, image 4)|Celiac} and a {12 x 9 mm|Psoas} node"
     [passage] = examples(untrained("station-reader"), marked_record("1", marked))
-    assert (len(passage.ids), passage.ranges) == (9, [(3, 4), (6, 7)])
+    assert (len(passage.ids), passage.ranges) == (9, ((3, 4), (6, 7)))
 
 
 @pytest.mark.parametrize(("logit", "expected"), [(1.0, "Celiac"), (3.0, "Psoas")])

@@ -64,7 +64,7 @@ def test_the_fast_form_gives_nearly_the_same_states(encoder, tmp_path):
     from hilum.nn.network import Saved
 
     encoder.save(tmp_path)
-    assert encoder.save_fast(tmp_path)
+    encoder.save_fast(tmp_path)
     ids = [encoding.ids for encoding in encoder.tokenize(["no mass " * 50, "a $BMK$ lymph node"])]
     plain, fast = encoder(ids), Encoder("", Saved(tmp_path, fast=True))(ids)
     for row, sequence in enumerate(ids):

@@ -14,11 +14,11 @@ pytest.importorskip("torch")
 from hilum import HilumError, Pipeline
 from hilum.nn.directory import read_manifest
 from hilum.records import Analysis
+from hilum.tasks.xray.gold import labelled_studies
 from hilum.training import run
 from hilum.training.display import Display
 from hilum.training.recipes import load_recipe
 from hilum.training.run import train
-from hilum.training.studies import labelled_studies
 
 
 def events(record):

@@ -162,7 +162,7 @@ def test_a_convolutional_encoders_fast_form_is_close(data, tmp_path, layers):
     images = torch.stack([encoder.read(str(data / f"s{number}.png")) for number in range(8)])
     encoder.save(tmp_path)
     (tmp_path / "fast").mkdir()
-    assert encoder.save_fast(tmp_path)
+    encoder.save_fast(tmp_path)
     fast = FastImageEncoder("", Saved(tmp_path, True), SIZE, layers)
     assert 0 < (fast(images) - encoder(images)).norm() < 0.15 * encoder(images).norm()
     assert torch.equal(ImageEncoder(str(tmp_path), size=SIZE, layers=layers)(images), encoder(images))

@@ -9,12 +9,14 @@ import typer
 
 from hilum.cli import options, say
 from hilum.errors import HilumError, require
+from hilum.io.read import ReadOptions
 from hilum.records import Analysis
 
 if TYPE_CHECKING:
     from hilum.evaluation import Result
 
 
+@options.reads_reports
 def evaluate(
     gold: Annotated[Path, typer.Argument(help="Gold in JSON Lines or BRAT, or reports with their impressions.")],
     tasks: Annotated[str | None, typer.Option(help="Tasks, with commas. By default, those the gold judges.")] = None,
@@ -38,18 +40,13 @@ def evaluate(
     ] = False,
     umls: Annotated[Path | None, typer.Option(help="UMLS's MRCONSO.RRF, for that test's terms and synonyms.")] = None,
     plots: Annotated[Path | None, typer.Option(help="Save X-ray ROC and calibration plots in this folder.")] = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    image_column: options.ImageColumn = None,
-    images: options.Images = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Score the rules, a model or saved predictions against gold data."""
     from hilum import evaluation
     from hilum.evaluation.display import robustness_table, tables
     from hilum.io.brat import write_brat
-    from hilum.io.read import ReadOptions
 
     if predictions and model:
         raise HilumError("Give --predictions or --model, not both. To test one against the other, use --compare.")
@@ -57,7 +54,6 @@ def evaluate(
         raise HilumError("--umls needs --robustness, and --robustness needs an X-ray model in --model.")
     inputs = [gold, predictions, vocabulary, umls, *map(Path, compare or ())]
     _check_outputs([output, errors, brat, plots], inputs, overwrite)
-    reading = ReadOptions(text_column, id_column, image_column, images, sheet, encoding)
     trial = evaluation.Trial(gold, tasks, vocabulary, models=model or (), reading=reading, split=split)
     if (robustness or plots) and "xray" not in trial.tasks:
         raise HilumError("--robustness and --plots are for X-rays. Give an X-ray model, or --tasks xray.")
@@ -91,7 +87,7 @@ def evaluate(
     if failed := list({id(record): record for result in results for record in result.failed}.values()):
         for record in failed[:10]:
             say(f"Record {record.id!r} failed: {record.error and record.error.message}")
-        say(f"{len(failed)} of {len(predicted)} reports failed, and count as having nothing found.")
+        say(f"Reports that failed count as having nothing found. There are {len(failed)}.")
         raise typer.Exit(1)
 
 

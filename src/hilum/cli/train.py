@@ -8,8 +8,10 @@ import typer
 
 from hilum.cli import options
 from hilum.errors import require
+from hilum.io.read import ReadOptions
 
 
+@options.reads_reports
 def train(
     recipe: Annotated[str, typer.Argument(help="A packaged recipe, such as findings or nodes, or a TOML file.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model directory to write.")],
@@ -26,19 +28,14 @@ def train(
     settings: Annotated[
         list[str] | None, typer.Option("--set", help="Override the recipe, as in training.batch_size=8.")
     ] = None,
-    text_column: options.TextColumn = None,
-    id_column: options.IdColumn = None,
-    image_column: options.ImageColumn = None,
-    images: options.Images = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
     vocabulary: options.Vocabulary = None,
     threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. By default, one for each core.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model or run that is there.")] = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Train a model on your own reports."""
-    from hilum.io.read import ReadOptions
     from hilum.training.recipes import load_recipe
 
     short = {"model.checkpoint": checkpoint, "training.epochs": epochs, "seed": seed}
@@ -48,5 +45,4 @@ def train(
         require("torch", "models").set_num_threads(threads)
     run = require("hilum.training.run", "models")
     data = train or (), dev or (), unlabelled or ()
-    reading = ReadOptions(text_column, id_column, image_column, images, sheet, encoding)
     run.train(checked, output, *data, reading=reading, vocabulary=vocabulary, resume=resume, overwrite=overwrite)

@@ -25,10 +25,6 @@ class Scorer(Protocol):
 
     def score(self, gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores: ...
 
-    def headline(self, gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-        """The figure that `HEADLINE` names, cheaply enough to stop training on. Higher is better."""
-        ...
-
 
 class Result(Struct, frozen=True):
     """One task's figures. `unjudged` counts the gold records that say nothing of the task.

@@ -1,9 +1,12 @@
 """Gold data, and the predictions to score on it: made now by a pipeline, or saved earlier."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from hilum.catalog import TEXT_TASKS, task_of
+from msgspec import structs
+
+from hilum.catalog import TEXT_TASKS, baseline_of, task_of
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
 from hilum.io.gold_sources import as_report, is_brat, read_gold, split_of
@@ -18,6 +21,7 @@ class Trial:
     """`tasks` defaults to those that the gold has a field for. With none, its own impressions are the gold.
 
     If one of `models` reads X-rays, the default is their tasks. With `split`, only that part of the gold is kept.
+    Ids are made distinct: the second record with the id "a" is "a#2".
     """
 
     def __init__(
@@ -32,7 +36,8 @@ class Trial:
     ) -> None:
         self._vocabulary = vocabulary
         self._classes = load_vocabulary(vocabulary).class_names
-        self.gold = read_gold(gold, self._classes, reading)
+        self.gold = _with_distinct_ids(read_gold(gold, self._classes, reading))
+        self._ids = {record.id for record in self.gold}
         if split:
             self.gold = [record for record in self.gold if split_of(record) == split]
             if not self.gold:
@@ -56,15 +61,12 @@ class Trial:
 
     def read(self, path: Path) -> list[Analysis]:
         """The saved record of each gold report, by id. Its text must be the gold's, or offsets would not compare."""
-        saved = load_gold(path, self._classes)
-        if [record.id for record in saved] != [record.id for record in self.gold]:
-            by_id: dict[str, Analysis] = {}
-            for record in saved:
-                if by_id.setdefault(record.id, record) is not record:
-                    raise HilumError(f"{path} has two records with the id {record.id!r}.")
-            if missing := [record.id for record in self.gold if record.id not in by_id]:
-                raise HilumError(f"{path} lacks {len(missing)} of the gold's records, first {missing[0]!r}.")
-            saved = [by_id[record.id] for record in self.gold]
+        by_id = {record.id: record for record in _with_distinct_ids(load_gold(path, self._classes))}
+        if missing := [record.id for record in self.gold if record.id not in by_id]:
+            raise HilumError(f"{path} lacks {len(missing)} of the gold's records, first {missing[0]!r}.")
+        if twice := [r.id for r in self.gold if f"{r.id}#2" in by_id and f"{r.id}#2" not in self._ids]:
+            raise HilumError(f"{path} has two records with the id {twice[0]!r}, and the gold has one.")
+        saved = [by_id[record.id] for record in self.gold]
         for record, prediction in zip(self.gold, saved, strict=True):
             if record.text != prediction.text and not prediction.error:
                 raise HilumError(f"{path}, record {record.id!r}: the text is not the gold's.")
@@ -76,8 +78,22 @@ class Trial:
         if len(names) == 1 and (first.is_file() or is_brat(first)):
             return self.read(first)
         models = [name for name in names if name != "rules"]
-        lacks_xray = "xray" in self.tasks and "xray" not in map(task_of, models)
-        return self.run(models + ["xray-indication"] * lacks_xray)
+        served = {task_of(model) for model in models}
+        return self.run(models + [baseline_of(task) for task in self.tasks if task not in served])
+
+
+def _with_distinct_ids(records: Sequence[Analysis]) -> list[Analysis]:
+    taken = {record.id for record in records}
+    seen: Counter[str] = Counter()
+    distinct = []
+    for record in records:
+        seen[name := record.id] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            record = structs.replace(record, id=f"{name}#{seen[name]}")
+        distinct.append(record)
+    return distinct
 
 
 def predict(pipeline: Pipeline, gold: Sequence[Analysis]) -> list[Analysis]:

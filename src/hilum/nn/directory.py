@@ -13,6 +13,8 @@ from hilum.errors import HilumError, require
 FORMAT_VERSION = 1
 MANIFEST = "hilum-model.json"
 
+_BLOCK = 1 << 24
+
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -76,8 +78,12 @@ def verify(directory: Path, manifest: Manifest) -> None:
 
 
 def checksum(path: Path) -> str:
+    """In large blocks, so that a thread that does this seldom waits for the interpreter."""
+    digest = hashlib.sha256()
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(_BLOCK):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def damaged(directory: Path, cause: str) -> HilumError:

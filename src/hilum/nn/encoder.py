@@ -1,49 +1,32 @@
 """A BERT-like encoder with its tokenizer, in PyTorch or in CTranslate2's int8. Both forms have one interface."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 import torch
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 from torch.nn.utils.rnn import pad_sequence
 
 from hilum.errors import HilumError
 from hilum.nn.batching import windows
-from hilum.nn.network import FAST, Backbone, Saved
+from hilum.nn.network import Saved
 from hilum.nn.pretrained import pretrained
+from hilum.nn.transformer import Transformer
 
 FOLDER = "encoder"
 _CONVERTIBLE = ("bert", "distilbert")
 
 
-class Encoder(Backbone):
+class Encoder(Transformer):
     """`checkpoint` is a folder or a Hugging Face name. Each of `new_tokens` is read as one piece, like "$BMK$"."""
 
     def __init__(self, checkpoint: str, saved: Saved | None = None, new_tokens: Sequence[str] = ()) -> None:
-        super().__init__()
-        self.network: Any = None
-        self.fast: Any = None
-        if saved and saved.fast:
-            import ctranslate2
-
-            path = str(saved.directory / FAST / FOLDER)
-            self.fast = ctranslate2.Encoder(path, compute_type="int8", intra_threads=torch.get_num_threads())
-            self.tokenizer = Tokenizer.from_file(str(saved.directory / FOLDER / "tokenizer.json"))
-            config = msgspec.json.decode((saved.directory / FOLDER / "config.json").read_bytes())
-        else:
-            self.network, self._full_tokenizer = _load(str(saved.directory / FOLDER) if saved else checkpoint)
-            if self._full_tokenizer.add_tokens(list(new_tokens)):
-                rows = max(len(self._full_tokenizer), self.network.config.vocab_size)
-                self.network.resize_token_embeddings(rows, mean_resizing=False)
-            self.tokenizer = Tokenizer.from_str(self._full_tokenizer.backend_tokenizer.to_str())
-            config = self.network.config.to_dict()
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
-        self.width: int = config.get("hidden_size") or config["dim"]
-        self.window: int = min(config["max_position_embeddings"] - 2, 510)
+        super().__init__(checkpoint, saved, FOLDER, partial(_load, new_tokens=new_tokens), "Encoder")
+        self.width: int = self.config.get("hidden_size") or self.config["dim"]
+        self.window: int = min(self.config["max_position_embeddings"] - 2, 510)
         """The most pieces that are read at once, the two special ones included."""
 
     def freeze_vocabulary(self) -> None:
@@ -84,26 +67,16 @@ class Encoder(Backbone):
         if self.fast is not None:
             output = self.fast.forward_batch([list(ids) for ids in sequences])
             return torch.from_numpy(np.array(output.last_hidden_state))
-        device, padding = self.network.device, self.network.config.pad_token_id or 0
-        ids = pad_sequence([torch.tensor(ids) for ids in sequences], batch_first=True, padding_value=padding)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(ids) for ids in sequences])[:, None]
-        states: torch.Tensor = self.network(input_ids=ids.to(device), attention_mask=mask.to(device))[0]
+        ids, mask = self.padded(sequences)
+        states: torch.Tensor = self.network(input_ids=ids, attention_mask=mask)[0]
         return states
 
-    def save(self, directory: Path) -> None:
-        self.network.save_pretrained(directory / FOLDER)
-        self._full_tokenizer.save_pretrained(directory / FOLDER)
-
-    def save_fast(self, directory: Path) -> bool:
-        if self.network.config.model_type not in _CONVERTIBLE:
-            return False
-        from ctranslate2.converters import TransformersConverter
-
-        TransformersConverter(str(directory / FOLDER)).convert(str(directory / FAST / FOLDER), quantization="int8")
-        return True
+    def save_fast(self, directory: Path) -> None:
+        if self.config["model_type"] in _CONVERTIBLE:
+            self.convert(directory / FOLDER, directory)
 
 
-def _load(checkpoint: str) -> tuple[Any, Any]:
+def _load(checkpoint: str, new_tokens: Sequence[str]) -> tuple[Any, Any]:
     import transformers
 
     with pretrained(checkpoint) as source:
@@ -116,4 +89,6 @@ def _load(checkpoint: str) -> tuple[Any, Any]:
         raise HilumError(f"The checkpoint {checkpoint} is not a BERT-like encoder.")
     if len(tokenizer) <= len(tokenizer.all_special_tokens):
         raise HilumError(f"The checkpoint {checkpoint} has no vocabulary: it needs tokenizer.json or vocab.txt.")
+    if tokenizer.add_tokens(list(new_tokens)):
+        network.resize_token_embeddings(max(len(tokenizer), network.config.vocab_size), mean_resizing=False)
     return network, tokenizer

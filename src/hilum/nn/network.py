@@ -26,9 +26,8 @@ class Backbone(torch.nn.Module, ABC):
     @abstractmethod
     def save(self, directory: Path) -> None: ...
 
-    def save_fast(self, directory: Path) -> bool:
-        """Add a fast form, under FAST, to a directory that has been saved. False if there is none."""
-        return False
+    def save_fast(self, directory: Path) -> None:
+        """If it has a fast form, add that under FAST to a directory in which it has been saved."""
 
 
 FAST = "fast"
@@ -55,9 +54,6 @@ class Network(torch.nn.Module, ABC, Generic[Example]):
     @abstractmethod
     def length(self, example: Example) -> int:
         """Examples of like length are batched together."""
-
-    def begin_epoch(self, epoch: int) -> None:
-        """Called before each epoch, counted from 0, and on resuming: the place to freeze or thaw weights."""
 
     def backbones(self) -> dict[str, Backbone]:
         return {name: child for name, child in self.named_children() if isinstance(child, Backbone)}

@@ -5,22 +5,21 @@ T5's tokenizer loses signs such as < and µ, and reads "1½" as "112". Never tak
 
 import copy
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import msgspec
 import torch
-from tokenizers import Tokenizer
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
 from hilum.errors import HilumError
 from hilum.nn.batching import map_batches
 from hilum.nn.beam import Hypothesis, beam_search, ranked
-from hilum.nn.network import FAST, Backbone, Saved
+from hilum.nn.network import FAST, Saved
 from hilum.nn.packed import decoder_states
 from hilum.nn.pretrained import pretrained
+from hilum.nn.transformer import Transformer
 
 FOLDER = "seq2seq"
 MAX_SOURCE = 1536
@@ -48,31 +47,15 @@ class Generation(NamedTuple):
     written: int
 
 
-class Seq2Seq(Backbone):
+class Seq2Seq(Transformer):
     """`checkpoint` is a folder or a Hugging Face name, and `folder` its place in a model directory."""
 
     def __init__(self, checkpoint: str, saved: Saved | None = None, folder: str = FOLDER, dropout: float = 0.1) -> None:
-        super().__init__()
-        self.folder = folder
-        self.network: Any = None
-        self.fast: Any = None
+        super().__init__(checkpoint, saved, folder, partial(_load, dropout=dropout), "Translator")
         self.shortlist: set[int] = set()
         """The pieces of the training data. The fast form searches only these, if a source has no others."""
-        if saved and saved.fast:
-            import ctranslate2
-
-            path = str(saved.directory / FAST / folder)
-            self.fast = ctranslate2.Translator(path, compute_type="int8", intra_threads=torch.get_num_threads())
-            self.tokenizer = Tokenizer.from_file(str(saved.directory / folder / "tokenizer.json"))
-            config = msgspec.json.decode((saved.directory / folder / "config.json").read_bytes())
-        else:
-            self.network, self._full_tokenizer = _load(str(saved.directory / folder) if saved else checkpoint, dropout)
-            self.tokenizer = Tokenizer.from_str(self._full_tokenizer.backend_tokenizer.to_str())
-            config = self.network.config.to_dict()
-        self.tokenizer.no_truncation()
-        self.tokenizer.no_padding()
-        self._start: int = config["pad_token_id"]
-        self._end: int = config["eos_token_id"]
+        self._start: int = self.config["pad_token_id"]
+        self._end: int = self.config["eos_token_id"]
         if saved and saved.fast and (listed := saved.directory / FAST / folder / _SHORTLIST).exists():
             self.shortlist = set(self._ids(listed.read_text(encoding="utf-8").split()))
 
@@ -127,13 +110,8 @@ class Seq2Seq(Backbone):
         written = ids.index(self._end) + 1 if finished else len(ids)
         return Generation(self.tokenizer.decode(ids[:written]), finished, read, written)
 
-    def _padded(self, sources: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor]:
-        ids = pad_sequence([torch.tensor(ids) for ids in sources], batch_first=True, padding_value=self._start)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(ids) for ids in sources])[:, None]
-        return ids.to(self.network.device), mask.to(self.network.device)
-
     def _decode(self, sources: list[list[int]], limit: int, beams: int) -> list[list[int]]:
-        ids, mask = self._padded(sources)
+        ids, mask = self.padded(sources)
         output = self.network.generate(
             input_ids=ids,
             attention_mask=mask,
@@ -181,7 +159,7 @@ class Seq2Seq(Backbone):
         return ranked(Hypothesis(ids[:-1], score) for ids, score in found if ids[-1:] == [self._end])
 
     def _search(self, sources: list[list[int]], beams: int, limit: int) -> list[list[Hypothesis]]:
-        ids, mask = self._padded(sources)
+        ids, mask = self.padded(sources)
         memory, cache = self.network.encoder(input_ids=ids, attention_mask=mask)[0], None
 
         def step(rows: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
@@ -201,21 +179,14 @@ class Seq2Seq(Backbone):
 
         return beam_search(step, len(sources), self._start, self._end, beams, limit)
 
-    def save(self, directory: Path) -> None:
-        self.network.save_pretrained(directory / self.folder)
-        self._full_tokenizer.save_pretrained(directory / self.folder)
-
-    def save_fast(self, directory: Path) -> bool:
-        from ctranslate2.converters import TransformersConverter
-
+    def save_fast(self, directory: Path) -> None:
         with TemporaryDirectory(dir=directory) as folder:
             _ready_for_int8(self.network).save_pretrained(folder)
             self._full_tokenizer.save_pretrained(folder)
-            TransformersConverter(folder).convert(str(directory / FAST / self.folder), quantization="int8")
+            self.convert(Path(folder), directory)
         if self.shortlist:
             pieces = " ".join(self.tokenizer.id_to_token(piece) or "" for piece in sorted(self.shortlist))
             (directory / FAST / self.folder / _SHORTLIST).write_text(f"\t{pieces}\n", encoding="utf-8")
-        return True
 
 
 @torch.no_grad()

@@ -9,7 +9,7 @@ import msgspec
 from safetensors.torch import load_file, save_file
 
 from hilum.nn.devices import best_device
-from hilum.nn.directory import FORMAT_VERSION, MANIFEST, Manifest, checksum, damaged, verify, write_manifest
+from hilum.nn.directory import FORMAT_VERSION, MANIFEST, Manifest, checksum, damaged, write_manifest
 from hilum.nn.network import FAST, Network, Saved
 
 N = TypeVar("N", bound=Network[Any])
@@ -36,6 +36,8 @@ def save_network(network: Network[Any], directory: Path, architecture: str, task
             path.replace(directory / path.name)
     manifest = Manifest(FORMAT_VERSION, architecture, task, msgspec.to_builtins(network.options), network.labels, files)
     write_manifest(directory, manifest)
+    for name in files:  # safetensors writes files that only their owner can read, whatever the umask.
+        shutil.copymode(directory / MANIFEST, directory / name)
     return manifest
 
 
@@ -44,8 +46,7 @@ def has_fast_form(manifest: Manifest) -> bool:
 
 
 def load_network(kind: type[N], directory: Path, manifest: Manifest, fast: bool = True) -> N:
-    """The network, ready for inference. The fast form serves on the CPU, if the directory has one."""
-    verify(directory, manifest)
+    """The network of a verified directory, ready for inference. On a CPU, it is the fast form if there is one."""
     device = best_device()
     saved = Saved(directory, fast and has_fast_form(manifest) and device.type == "cpu")
     try:

@@ -81,7 +81,6 @@ class Trainer:
         while not self._finished():
             epoch, step = divmod(progress.step, self.steps_in_epoch)
             if step == 0 or not batches:
-                self.network.begin_epoch(epoch)
                 batches = shuffled_batches(lengths, self.schedule.batch_size, random.Random(f"{self.seed} {epoch}"))
             # The last step of an epoch is filled from its start, so that no process is left without a batch.
             first = step * self.batches_in_step

@@ -15,6 +15,8 @@ from hilum.nn.images import ImageError, read_image, resized
 from hilum.nn.network import Backbone, Saved
 from hilum.nn.vision_checkpoints import Design, build, load_pretrained
 
+FOLDER = "vision"
+
 _DESIGN = "design.json"
 _WEIGHTS = "weights.safetensors"
 
@@ -22,31 +24,18 @@ _WEIGHTS = "weights.safetensors"
 class ImageEncoder(Backbone):
     """`checkpoint` is a timm or Hugging Face name, a folder, or "torchxrayvision:densenet121-res224-all".
 
-    It is frozen until `requires_grad_(True)`. `folder` is its place in the model directory. With `layers`, counted
-    from 1, it gives those layers' normalized maps side by side, and runs no further. A Hilum model's directory is a
-    checkpoint too, and gives its own image encoder.
+    It is frozen until `requires_grad_(True)`. With `layers`, counted from 1, it gives those layers' normalized maps
+    side by side, and runs no further. A Hilum model's directory is a checkpoint too, and gives its own image encoder.
     """
 
+    network: Any
+
     def __init__(
-        self,
-        checkpoint: str,
-        saved: Saved | None = None,
-        size: int = 224,
-        folder: str = "vision",
-        layers: Sequence[int] = (),
+        self, checkpoint: str, saved: Saved | None = None, size: int = 224, layers: Sequence[int] = ()
     ) -> None:
         super().__init__()
-        self.size, self.folder, self.layers = size, folder, sorted(layers)
-        self.network: Any
-        stored = (saved.directory if saved else Path(checkpoint).expanduser()) / folder
-        if saved or (stored / _DESIGN).is_file():
-            self.design = msgspec.json.decode((stored / _DESIGN).read_bytes(), type=Design)
-            self.network = build(self.design)
-            self.network.load_state_dict(load_file(stored / _WEIGHTS))
-        else:
-            self.network, self.design = load_pretrained(checkpoint, size, max(layers, default=None))
-        self.network.requires_grad_(False).eval().to(memory_format=torch.channels_last)
-        self.has_patches = any("patch_embed" in name for name, _ in self.network.named_modules())
+        self.size, self.layers = size, sorted(layers)
+        self._open(checkpoint, saved)
         try:
             self.shape: torch.Size = self(torch.zeros(1, size, size)).shape[1:]
         except (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
@@ -55,9 +44,19 @@ class ImageEncoder(Backbone):
         self.width = self.shape[-1]
         self._kept: dict[str, torch.Tensor] | None = None if saved else {}
 
+    def _open(self, checkpoint: str, saved: Saved | None) -> None:
+        stored = (saved.directory if saved else Path(checkpoint).expanduser()) / FOLDER
+        if saved or (stored / _DESIGN).is_file():
+            self.design = msgspec.json.decode((stored / _DESIGN).read_bytes(), type=Design)
+            self.network = build(self.design)
+            self.network.load_state_dict(load_file(stored / _WEIGHTS))
+        else:
+            self.network, self.design = load_pretrained(checkpoint, self.size, max(self.layers, default=None))
+        self.network.requires_grad_(False).eval().to(memory_format=torch.channels_last)
+
     @property
     def is_frozen(self) -> bool:
-        return not next(self.parameters()).requires_grad
+        return not next((weight.requires_grad for weight in self.parameters()), False)
 
     def train(self, mode: bool = True) -> "ImageEncoder":
         """A frozen encoder keeps its batch statistics, and drops nothing out."""
@@ -118,10 +117,10 @@ class ImageEncoder(Backbone):
         return kept[path]
 
     def save(self, directory: Path) -> None:
-        (directory / self.folder).mkdir()
-        (directory / self.folder / _DESIGN).write_bytes(msgspec.json.format(msgspec.json.encode(self.design)))
+        (directory / FOLDER).mkdir()
+        (directory / FOLDER / _DESIGN).write_bytes(msgspec.json.format(msgspec.json.encode(self.design)))
         weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
-        save_file(weights, directory / self.folder / _WEIGHTS)
+        save_file(weights, directory / FOLDER / _WEIGHTS)
 
 
 def _shrunk(maps: torch.Tensor, side: int) -> torch.Tensor:

@@ -13,21 +13,21 @@ import torch
 
 from hilum.errors import require
 from hilum.nn.network import FAST, Saved
-from hilum.nn.vision import ImageEncoder
+from hilum.nn.vision import FOLDER, ImageEncoder
 
 SAMPLES = 32
 """Training images on which the activations' ranges are measured."""
 
+_FILE = Path(FAST, f"{FOLDER}.onnx")
+
 
 class FastImageEncoder(ImageEncoder):
-    def __init__(
-        self, checkpoint: str, saved: Saved | None = None, size: int = 224, layers: Sequence[int] = ()
-    ) -> None:
-        self._session: Any = None
-        super().__init__(checkpoint, saved, size, layers=layers)
+    def _open(self, checkpoint: str, saved: Saved | None) -> None:
+        """The fast form builds no PyTorch network, whose library takes seconds to import."""
         self._samples: dict[str, torch.Tensor] | None = None if saved else {}
-        if saved and saved.fast:
-            self._session = _session(self._path(saved.directory))
+        self._session = _session(saved.directory / _FILE) if saved and saved.fast else None
+        if self._session is None:
+            super()._open(checkpoint, saved)
 
     def read(self, path: str) -> torch.Tensor:
         image = super().read(path)
@@ -41,14 +41,14 @@ class FastImageEncoder(ImageEncoder):
         maps = [self._session.run(None, {"image": image[None].numpy()})[0] for image in images]
         return torch.from_numpy(maps[0] if len(maps) == 1 else np.concatenate(maps))
 
-    def save_fast(self, directory: Path) -> bool:
+    def save_fast(self, directory: Path) -> None:
         """A transformer's activations get their range as it runs; a convolutional network's get it now."""
         samples = [{"image": image[None].numpy()} for image in (self._samples or {}).values()]
         if not samples:
-            return False
+            return
         _runtime()
         onnx, quantization = (require(name, "xray") for name in ("onnx", "onnxruntime.quantization"))
-        path = self._path(directory)
+        path = directory / _FILE
         path.parent.mkdir(exist_ok=True)
         whole = path.with_suffix(".fp32.onnx")
         example = torch.zeros(1, self.size, self.size, device=next(self.parameters()).device)
@@ -61,7 +61,7 @@ class FastImageEncoder(ImageEncoder):
 
         with _quietly():
             torch.onnx.export(self.eval(), (example,), whole, input_names=["image"], opset_version=20, dynamo=False)
-            if self.has_patches:
+            if any("patch_embed" in name for name, _ in self.network.named_modules()):
                 network = onnx.load(whole)
                 require("hilum.nn.smoothing", "xray").smooth(network.graph, measure)
                 onnx.save(network, whole)
@@ -70,10 +70,6 @@ class FastImageEncoder(ImageEncoder):
                 unsigned = quantization.QuantType.QUInt8
                 quantization.quantize_static(whole, path, _Samples(samples), per_channel=True, activation_type=unsigned)
         whole.unlink()
-        return True
-
-    def _path(self, directory: Path) -> Path:
-        return directory / FAST / f"{self.folder}.onnx"
 
 
 class _Samples:

@@ -1,7 +1,7 @@
 """A network that is also an annotator. A new model is one subclass, one row in the catalog and one recipe."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -9,6 +9,7 @@ import torch
 from hilum.nn.network import Example, Labels, Network
 from hilum.records import Analysis
 from hilum.tasks import Fields
+from hilum.terminology.vocabulary import Vocabulary
 from hilum.text.document import Document
 
 
@@ -16,6 +17,15 @@ class LearnedModel(Network[Example]):
     """A subclass also has `Options`, `__init__`, `forward` (the loss) and `length`: see `Network`."""
 
     name = "untrained"
+    learns_from_rules = True
+    """Whether the task has rules, which can label reports for it."""
+
+    @classmethod
+    def prepare_gold(
+        cls, records: list[Analysis], vocabulary: Vocabulary, part: str, warn: Callable[[str], None]
+    ) -> list[Analysis]:
+        """The place to complete or sift the records of the `part` "training" or "dev", as they were read."""
+        return records
 
     @classmethod
     @abstractmethod

@@ -24,6 +24,11 @@ class Data(Struct, frozen=True):
     dev_is_ruled: bool
     warnings: list[str]
 
+    @property
+    def taught(self) -> list[Analysis]:
+        """What the last stage learns."""
+        return self.gold or self.ruled
+
 
 def read_records(
     paths: Sequence[Path], reading: ReadOptions | None = None, classes: Sequence[str] = CHEXPERT_CLASSES

@@ -4,7 +4,6 @@ import hashlib
 import random
 import shutil
 import time
-from collections import Counter
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import Any
 import msgspec
 import torch
 
-from hilum.catalog import TRAINED, load_model
+from hilum.catalog import TRAINED, baseline_of
 from hilum.errors import HilumError
 from hilum.io.gold_sources import as_report
 from hilum.io.read import ReadOptions
@@ -31,10 +30,12 @@ from hilum.text.document import Document
 from hilum.training.card import Outcome, Stage, write_card
 from hilum.training.data import Data, assemble, follow_split, read_records, read_unlabelled, split_labelled
 from hilum.training.display import Display
-from hilum.training.studies import labelled_studies
 
 FAST_FORM_TOLERANCE = 0.005
 CHECKPOINTS = "checkpoints"
+_FINGERPRINT = Path(CHECKPOINTS, "fingerprint")
+
+Dev = Sequence[tuple[Document, Analysis]]
 
 
 def train(
@@ -64,13 +65,14 @@ def _check_directory(directory: Path, resume: bool, overwrite: bool) -> None:
         raise HilumError("Give --resume or --overwrite, not both.")
     if directory.is_file():
         raise HilumError(f"{directory} is a file. -o takes a directory.")
-    if (directory / CHECKPOINTS / "fingerprint").is_file():
+    is_begun = (directory / _FINGERPRINT).is_file()
+    if is_begun and any((directory / CHECKPOINTS).glob("*.safetensors")):
         if not (resume or overwrite):
             raise HilumError(f"{directory} holds an unfinished run. Give --resume to go on, or --overwrite.")
     elif (directory / MANIFEST).is_file():
         if not overwrite:
             raise HilumError(f"{directory} holds a finished model. Give --overwrite to replace it.")
-    elif directory.is_dir() and any(directory.iterdir()):
+    elif not is_begun and directory.is_dir() and any(directory.iterdir()):
         raise HilumError(f"{directory} holds other files than a model. Choose a new or empty directory.")
 
 
@@ -82,27 +84,25 @@ class Run:
         self.options: Any = msgspec.convert(recipe.model, self.kind.Options)
         self.scorer = import_module(f"hilum.tasks.{self.task}.score")
         self.watched: Sequence[Key] = recipe.watch or [self.scorer.HEADLINE]
-        self.sees_images = self.task == "xray"
-        """An image has no rules. Its report's labels teach it, and the baseline is the labeler on the indication."""
-        self.rules = Pipeline("labels" if self.sees_images else self.task, vocabulary=vocabulary)
-        self.baseline = load_model("xray-indication") if self.sees_images else self.rules.annotators[self.task]
+        self.rules = Pipeline(self.task, baseline_of(self.task), vocabulary)
         self.accelerator = accelerator()
         self.display = Display(quiet=not self.accelerator.is_main_process)
+        self.failures: dict[str, str] = {}
+        """Why a dev report had no answer, by its id."""
 
     def read(
         self, train: Sequence[Path], dev: Sequence[Path], unlabelled: Sequence[Path], reading: ReadOptions | None
     ) -> Data:
-        classes = self.rules.vocabulary.class_names
-        taught, held_out = (read_records(paths, reading, classes) for paths in (train, dev))
-        taught, held_out = follow_split(taught, held_out, self.display.warn)
+        if unlabelled and not self.kind.learns_from_rules:
+            raise HilumError(f"A model for {self.task} takes no --unlabelled. Give all reports to --train.")
+        vocabulary, warn = self.rules.vocabulary, self.display.warn
+        taught, held_out = (read_records(paths, reading, vocabulary.class_names) for paths in (train, dev))
+        taught, held_out = follow_split(taught, held_out, warn)
         notes: list[str] = []
-        if self.sees_images:
-            if unlabelled:
-                raise HilumError("An X-ray model needs no --unlabelled. Give all reports to --train.")
-            taught = labelled_studies(taught, self.rules.vocabulary, "training", notes.append)
-            held_out = labelled_studies(held_out, self.rules.vocabulary, "dev", notes.append)
+        taught = self.kind.prepare_gold(taught, vocabulary, "training", notes.append)
+        held_out = self.kind.prepare_gold(held_out, vocabulary, "dev", notes.append)
         for note in notes:
-            self.display.warn(note)
+            warn(note)
         gold, reports = split_labelled(taught, self.scorer.judges)
         dev_gold, unjudged = split_labelled(held_out, self.scorer.judges)
         if dev and not dev_gold:
@@ -124,65 +124,69 @@ class Run:
 
     def fit(self, data: Data, resume: bool) -> Outcome:
         started = time.monotonic()
-        dev = [self._document(record) for record in data.dev]
-        by_rules = self._figures(self.baseline, dev, data.dev)
-        if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in by_rules}]:
+        dev = [(self._document(record), record) for record in data.dev]
+        figures = {"rules": self._figures(self.rules.annotators[self.task], dev)}
+        if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in figures["rules"]}]:
             self.display.warn(f"The dev data does not judge {unknown[0][0]!r}, which the recipe watches.")
         random.seed(self.recipe.seed)
         torch.manual_seed(self.recipe.seed)
-        taught = data.gold or data.ruled
-        model = self.kind(self.options, self.kind.find_labels(self.options, taught))
-        if self.sees_images:
-            self.display.say(f"Reading {len(taught):,} images")
-        model.remember(map(self._document, taught), taught)
-        plans = [("training", self.recipe.training, taught)]
-        if data.gold and data.ruled:
-            plans.insert(0, ("pretraining", self.recipe.pretraining or self.recipe.training, data.ruled))
-        examples = {name: self._examples(model, records) for name, _, records in plans}
-        for name in model.first_stages():
-            plans.insert(0, (name, self.recipe.pretraining or self.recipe.training, taught))
-            examples[name] = examples["training"]
-        if not examples["training"]:
-            raise HilumError(f"The training data holds nothing that a model for {self.task} can learn from.")
+        model = self.kind(self.options, self.kind.find_labels(self.options, data.taught))
         self._prepare_checkpoints(data, resume)
         stages = [
-            self._stage(name, schedule, model, examples[name], dev, data.dev)
-            for name, schedule, _ in plans
-            if examples[name] and any(weight.requires_grad for weight in model.parameters())
+            self._stage(name, schedule, model, examples, dev)
+            for name, schedule, examples in self._plans(model, data)
+            if examples and any(weight.requires_grad for weight in model.parameters())
         ]
-        figures = {"rules": by_rules}
         fast = False
         if self.accelerator.is_main_process:
-            model.eval().settle(dev, data.dev)
-            figures["model"] = self._figures(model, dev, data.dev)
-            fast = self._save(model, figures, dev, data.dev)
+            model.eval().settle([document for document, _ in dev], data.dev)
+            figures["model"] = self._figures(model, dev)
+            fast = self._save(model, figures, dev)
         outcome = Outcome(self.task, stages, figures, fast, time.monotonic() - started, torch.get_num_threads())
         if self.accelerator.is_main_process:
-            write_card(self.directory, self.recipe, data, outcome, self.watched)
-            shutil.rmtree(self.directory / CHECKPOINTS)
-            measure = f"{' and '.join(map(' '.join, self.watched))}, on {len(dev):,} report{'s' * (len(dev) != 1)}"
-            scores = {name: self._score(found) for name, found in figures.items()}
-            self.display.finish(self.directory, measure, scores, fast, data.dev_is_ruled)
+            self._finish(data, outcome)
         return outcome
+
+    def _plans(self, model: LearnedModel[Any], data: Data) -> list[tuple[str, Schedule, list[Any]]]:
+        """Each stage's name, schedule and examples."""
+        self.display.say(f"Reading {len(data.gold) + len(data.ruled):,} training reports")
+        model.remember(map(self._document, self.display.counted(data.taught)), data.taught)
+        first = self.recipe.pretraining or self.recipe.training
+        plans = [("pretraining", first, self._examples(model, data.ruled))] if data.gold else []
+        if not (examples := self._examples(model, data.taught)):
+            raise HilumError(f"The training data holds nothing that a model for {self.task} can learn from.")
+        own = [(name, first, examples) for name in model.first_stages()]
+        return [*own, *plans, ("training", self.recipe.training, examples)]
+
+    def _finish(self, data: Data, outcome: Outcome) -> None:
+        if self.failures:
+            name, cause = next(iter(self.failures.items()))
+            count = f"{len(self.failures):,} of {len(data.dev):,}"
+            self.display.warn(f"{count} dev reports have no answer, and are left out. The first is {name!r}: {cause}")
+        write_card(self.directory, self.recipe, data, outcome, self.watched)
+        shutil.rmtree(self.directory / CHECKPOINTS)
+        scores = {name: self._score(found) for name, found in outcome.figures.items()}
+        measure = " and ".join(map(" ".join, self.watched))
+        self.display.finish(self.directory, measure, scores, outcome.fast, data)
 
     def _document(self, record: Analysis) -> Document:
         return Document(as_report(record), self.rules.vocabulary)
 
     def _examples(self, model: LearnedModel[Any], records: Sequence[Analysis]) -> list[Any]:
         examples: list[Any] = []
-        warnings: Counter[str] = Counter()
-        for record in records:
+        warned: dict[str, list[str]] = {}
+        for record in self.display.counted(records):
             document = self._document(record)
             examples += model.examples(document, record)
-            warnings.update(set(document.warnings))
-        for warning, count in warnings.items():
-            self.display.warn(f"In {count} of {len(records)} training reports: {warning}")
+            for warning in dict.fromkeys(document.warnings):
+                warned.setdefault(warning, []).append(record.id)
+        for warning, ids in warned.items():
+            self.display.warn(f"In {len(ids):,} of {len(records):,} training reports, first {ids[0]!r}: {warning}")
         return examples
 
     def _prepare_checkpoints(self, data: Data, resume: bool) -> None:
         """Checkpoints serve only the recipe, data and number of processes that made them."""
-        folder = self.directory / CHECKPOINTS
-        marker = folder / "fingerprint"
+        folder, marker = self.directory / CHECKPOINTS, self.directory / _FINGERPRINT
         run = self.recipe, data.gold, data.ruled, data.dev, self.accelerator.num_processes
         fingerprint = hashlib.sha256(msgspec.json.encode(run)).hexdigest()
         resuming = resume and marker.is_file()
@@ -199,13 +203,7 @@ class Run:
         self.accelerator.wait_for_everyone()
 
     def _stage(
-        self,
-        name: str,
-        schedule: Schedule,
-        model: LearnedModel[Any],
-        examples: Sequence[Any],
-        dev: Sequence[Document],
-        gold: Sequence[Analysis],
+        self, name: str, schedule: Schedule, model: LearnedModel[Any], examples: Sequence[Any], dev: Dev
     ) -> Stage:
         checkpoint = self.directory / CHECKPOINTS / f"{name}.safetensors"
         model.begin_stage(name)
@@ -216,7 +214,7 @@ class Run:
         self.display.say(f"{name.capitalize()} on {len(examples):,} examples ({where}, {precision})")
         try:
             with self.display.stage(name, trainer.steps) as on_step:
-                progress = trainer.fit(lambda: self._score(self._figures(model, dev, gold)), on_step)
+                progress = trainer.fit(lambda: self._score(self._figures(model, dev)), on_step)
         except DivergedError as error:
             if not trainer.best or not self.accelerator.is_main_process or (self.directory / MANIFEST).exists():
                 raise
@@ -224,26 +222,27 @@ class Run:
             raise HilumError(f"{error} The best model before that is saved in {self.directory}.") from None
         return Stage(name, len(examples), precision, progress.checks, progress.cpu_seconds)
 
-    def _save(
-        self, model: LearnedModel[Any], figures: dict[str, Figures], dev: Sequence[Document], gold: Sequence[Analysis]
-    ) -> bool:
+    def _save(self, model: LearnedModel[Any], figures: dict[str, Figures], dev: Dev) -> bool:
         """Save the model, and say whether its fast form scored well enough to be kept."""
         manifest = save_network(model, self.directory, self.recipe.architecture, self.task, self.recipe.fast)
         if not has_fast_form(manifest):
             return False
-        figures["fast form"] = self._figures(load_network(self.kind, self.directory, manifest), dev, gold)
+        figures["fast form"] = self._figures(load_network(self.kind, self.directory, manifest), dev)
         tolerance = FAST_FORM_TOLERANCE * getattr(self.scorer, "SCALE", 1)
         if self._score(figures["fast form"]) >= self._score(figures["model"]) - tolerance:
             return True
         save_network(model, self.directory, self.recipe.architecture, self.task, fast=False)
         return False
 
-    def _figures(self, annotator: Annotator, documents: Sequence[Document], gold: Sequence[Analysis]) -> Figures:
-        """As `hilum evaluate` would give them: a report with nothing to judge has no answer."""
-        judged = [document for document in documents if is_ready(self.task, document)]
+    def _figures(self, annotator: Annotator, dev: Dev) -> Figures:
+        """A report with nothing to judge has nothing found. One that fails, as an image can, is left out."""
+        judged = [document for document, _ in dev if is_ready(self.task, document)]
         answers = dict(zip(judged, annotator.annotate(judged), strict=True))
-        predicted = [Analysis(d.report.id, d.text, d.sections, **answers.get(d, {})) for d in documents]
-        figures: Figures = self.scorer.score(gold, predicted).figures()
+        pairs = [(gold, Analysis(d.report.id, d.text, d.sections, **answers.get(d, {}))) for d, gold in dev]
+        self.failures |= {answer.id: answer.error.message for _, answer in pairs if answer.error}
+        if not (pairs := [(gold, answer) for gold, answer in pairs if not answer.error]):
+            raise HilumError(f"None of the dev reports can be used. {next(iter(self.failures.values()))}")
+        figures: Figures = self.scorer.score(*zip(*pairs, strict=True)).figures()
         return figures
 
     def _score(self, figures: Figures) -> float:

@@ -48,11 +48,6 @@ def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
     return Scores(tallies, precision_recall_f1, HEADLINE, mistakes, notes)
 
 
-def headline(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-    """Micro F1 of the triggers."""
-    return score(gold, predicted).headline_figure()
-
-
 def _count_event(
     tally: Counter[Key], record: Analysis, tables: Sequence[str], truth: Finding | None, answer: Finding | None
 ) -> Iterator[Mistake]:

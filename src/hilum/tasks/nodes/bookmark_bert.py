@@ -40,7 +40,7 @@ class BookmarkBert(StationModel):
             start = max(node.start - sentence.start, 0)
             [encoding] = self.encoder.tokenize([text[:start] + TAG + text[node.end - sentence.start :]])
             position, _ = pieces_at(encoding, start, start + len(TAG))
-            passages.append(Passage(self.encoder.around(encoding.ids, position), [(0, 1)]))
+            passages.append(Passage(tuple(self.encoder.around(encoding.ids, position)), ((0, 1),)))
         return passages
 
     def pick(self, targets: Sequence[Target]) -> list[str]:

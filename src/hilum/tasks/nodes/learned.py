@@ -41,9 +41,9 @@ class StationOptions(Struct, frozen=True, forbid_unknown_fields=True):
 class Passage(NamedTuple):
     """Word pieces and, for each answer, the range of them whose mean state gives it. `labels` are for training."""
 
-    ids: Sequence[int]
-    ranges: Sequence[tuple[int, int]]
-    labels: Sequence[int] = ()
+    ids: tuple[int, ...]
+    ranges: tuple[tuple[int, int], ...]
+    labels: tuple[int, ...] = ()
 
 
 class StationModel(LearnedModel[Passage]):
@@ -83,7 +83,7 @@ class StationModel(LearnedModel[Passage]):
         repeats = 1 if gold.id.startswith(GENERATED) else self.options.repeats
         labels = (self.stations.index(node.station) for _, node in placed)
         for passage in self._read(placed):
-            yield from [passage._replace(labels=[next(labels) for _ in passage.ranges])] * repeats
+            yield from [passage._replace(labels=tuple(next(labels) for _ in passage.ranges))] * repeats
 
     def learns_from(self, sentence: Sentence, node: Node) -> bool:
         return True
@@ -100,13 +100,15 @@ class StationModel(LearnedModel[Passage]):
         return annotate_nodes(documents, self.pick)
 
     def log_probabilities(self, targets: Sequence[Target]) -> torch.Tensor:
-        """As [target, station]."""
+        """As [target, station]. A passage that is repeated is read once."""
 
         def answer(batch: Sequence[Passage]) -> Sequence[torch.Tensor]:
             return torch.split(self._logits(batch).log_softmax(-1).cpu(), [len(passage.ranges) for passage in batch])
 
-        rows = map_batches(answer, self._read([(target.sentence, target.node) for target in targets]), self.length)
-        return torch.cat(rows) if rows else torch.empty(0, len(self.stations))
+        passages = self._read([(target.sentence, target.node) for target in targets])
+        distinct = list(dict.fromkeys(passages))
+        rows = dict(zip(distinct, map_batches(answer, distinct, self.length), strict=True))
+        return torch.cat([rows[passage] for passage in passages]) if rows else torch.empty(0, len(self.stations))
 
     def _read(self, placed: Sequence[tuple[Sentence, Node]]) -> list[Passage]:
         groups = (list(group) for _, group in groupby(placed, key=lambda pair: id(pair[0])))

@@ -35,12 +35,12 @@ class StationReader(StationModel):
             text = text[: size.start] + _SIZE.ljust(size.end - size.start) + text[size.end :]
         [encoding] = self.encoder.tokenize([text])
         ranges = [pieces_at(encoding, node.start - sentence.start, node.end - sentence.start) for node in nodes]
-        return [Passage(encoding.ids, ranges)]
+        return [Passage(tuple(encoding.ids), tuple(ranges))]
 
     def pick(self, targets: Sequence[Target]) -> list[str]:
         """Where neither the rules nor the network find a place in the sentence, the report around it decides."""
         answered = []
-        for target, scores in zip(targets, self.log_probabilities(targets), strict=True):
+        for target, scores in zip(targets, self.log_probabilities(targets).numpy(), strict=True):
             if target.worded:
                 scores[self.stations.index(target.worded)] += self.options.rules_weight
             is_placed = target.worded or scores.max() > _SURE

@@ -45,11 +45,6 @@ def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
     return Scores(tallies, precision_recall_f1, HEADLINE, mistakes, notes)
 
 
-def headline(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-    """Weighted F1 of the fine stations."""
-    return score(gold, predicted).headline_figure()
-
-
 def _is_measured(record: Analysis, node: Node) -> bool:
     return bool(node.long_axis_mm or node.short_axis_mm or _MEASUREMENT.search(record.text[node.start : node.end]))
 

@@ -58,8 +58,8 @@ class _Bert(Encoder):
         if getattr(self.network, "pooler", None) is None or getattr(self.network.config, "type_vocab_size", 0) < 2:
             raise HilumError(f"The checkpoint {checkpoint} lacks BERT's pooler or its two segments. Name another.")
 
-    def save_fast(self, directory: Path) -> bool:
-        return False
+    def save_fast(self, directory: Path) -> None:
+        """It has none."""
 
 
 class TextOnly(model.XrayModel):

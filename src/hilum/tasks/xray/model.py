@@ -24,6 +24,7 @@ from hilum.tasks import Fields
 from hilum.tasks.learned import LearnedModel
 from hilum.tasks.xray.baseline import Averaged, consistent, stated
 from hilum.tasks.xray.calibration import Calibration
+from hilum.tasks.xray.gold import labelled_studies
 from hilum.tasks.xray.study import Study, indication_of, positive_classes, study_of, truth
 from hilum.text.document import Document
 
@@ -31,6 +32,7 @@ Size = Annotated[int, Meta(ge=32, le=1024)]
 
 MAX_WORDS_EXPLAINED = 100
 
+_FEW_DEV_POSITIVES = 100
 _WORD = re.compile(r"\w+")
 
 
@@ -57,6 +59,8 @@ class XrayModel(LearnedModel[Example]):
     """A subclass sets `vision`, unless it reads text alone, and gives `scores`. It is handed nothing but a `Study`."""
 
     joined = Averaged
+    learns_from_rules = False
+    prepare_gold = staticmethod(labelled_studies)
     vision: ImageEncoder | None
     positives: torch.Tensor
 
@@ -71,6 +75,8 @@ class XrayModel(LearnedModel[Example]):
         self.store = None if saved else FeatureStore()
         """A frozen encoder's features by image. Training keeps them; inference does not."""
         self._indications = [""]
+        self._held_out: list[tuple[torch.Tensor, list[float]]] = []
+        """Training studies' scores by cross-validation, if the model gives those, and their targets."""
 
     @classmethod
     def find_labels(cls, options: Any, records: Sequence[Analysis]) -> Labels:
@@ -107,10 +113,11 @@ class XrayModel(LearnedModel[Example]):
             self.positives = targets.nansum(0)
             self.calibration.base = ((self.positives + 0.5) / ((~targets.isnan()).sum(0) + 1)).logit()
             self._indications = [example.study.indication for example, _ in taught]
-            self.solve(taught)
+            self._held_out = list(zip(self.solve(taught), targets.tolist(), strict=False))
 
-    def solve(self, taught: Sequence[tuple[Example, Analysis]]) -> None:
-        """The place to find whatever weights need no gradient descent."""
+    def solve(self, taught: Sequence[tuple[Example, Analysis]]) -> Iterable[torch.Tensor]:
+        """The place to find whatever weights need no gradient descent. It may give each study's held-out scores."""
+        return ()
 
     def examples(self, document: Document, gold: Analysis) -> Iterable[Example]:
         study = study_of(document)
@@ -150,12 +157,17 @@ class XrayModel(LearnedModel[Example]):
         return loss
 
     def settle(self, documents: Sequence[Document], gold: Sequence[Analysis]) -> None:
-        if self.options.calibrate:
-            with torch.no_grad():
-                scored = [(self._score(document), record) for document, record in zip(documents, gold, strict=True)]
-            if usable := [(scores, record) for scores, record in scored if not isinstance(scores, Failure)]:
-                targets = self.positives.new_tensor([self._targets(record) for _, record in usable])
-                self.calibration.fit(torch.stack([scores for scores, _ in usable]), targets)
+        """Calibrate. A small dev part gives no thresholds by itself, so it is joined by the held-out scores."""
+        if not self.options.calibrate:
+            return
+        with torch.no_grad():
+            scored = zip(map(self._score, documents), map(self._targets, gold), strict=True)
+            usable = [(scores, targets) for scores, targets in scored if not isinstance(scores, Failure)]
+        if sum(targets.count(1) for _, targets in usable) < _FEW_DEV_POSITIVES:
+            usable += self._held_out
+        if usable:
+            rows, wanted = zip(*usable, strict=True)
+            self.calibration.fit(torch.stack(rows), self.positives.new_tensor(wanted))
 
     def predict(self, documents: Sequence[Document]) -> list[Fields]:
         """One study at a time, so that no answer depends on its batch."""

@@ -77,7 +77,7 @@ class Regional(model.XrayModel):
     def scores(self, features: Any, indications: Sequence[str]) -> torch.Tensor:
         return functional.linear(torch.cat([features, self._letters(indications)], 1), self.weight, self.bias)
 
-    def solve(self, taught: Sequence[tuple[model.Example, Analysis]]) -> None:
+    def solve(self, taught: Sequence[tuple[model.Example, Analysis]]) -> torch.Tensor:
         options, studies = self.options, [example.study for example, _ in taught]
 
         def images(indices: Sequence[int]) -> torch.Tensor:
@@ -107,6 +107,7 @@ class Regional(model.XrayModel):
         self.bias = self.calibration.base + shift - self.weight[:, : len(mean)] @ mean
         few = studies[:: -(-len(studies) // _TYPICAL_OF)]
         self.typical = torch.cat([self.vision(self._pixels(study.image)) for study in few]).mean(0).cpu()
+        return self.calibration.base + shift + slope * (fit.held_out @ mixing)
 
     def _standardization(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The means, and scales that give the regions, the means and the deviations each a third of the variance."""

@@ -58,11 +58,6 @@ def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
     return Scores(tallies, _summarize, HEADLINE, mistakes, notes)
 
 
-def headline(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-    """The mean of the classes' AUROCs."""
-    return score(gold, predicted).headline_figure()
-
-
 def _summarize(summed: Tally) -> Figures:
     return _parsed(tuple(summed)).figures(TABLE, list(summed.values()))
 

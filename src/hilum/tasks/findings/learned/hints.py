@@ -13,6 +13,7 @@ from hilum.tasks.findings.rules import Mention, describe_mentions
 from hilum.terminology.anatomy import CATEGORIES, places
 from hilum.terminology.conditions import Role, conditions
 from hilum.text.document import Document
+from hilum.text.memo import once
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 
@@ -120,11 +121,10 @@ def category_priors(link: Link, words: Words) -> Priors:
     return priors
 
 
+@once
 def _named_in_report(document: Document) -> NDArray[np.float32]:
-    shares: NDArray[np.float32] | None = document.memo.get(_named_in_report)
-    if shares is None:
-        named = (senses for sentence in document.sentences for _, _, senses in sentence.parse.find(places()))
-        pairs = np.array([_PAIR_INDEX[senses[0].category] for senses in named if len(senses) == 1], np.int64)
-        counts = np.bincount(pairs, minlength=len(PAIRS))
-        shares = document.memo[_named_in_report] = np.sqrt(counts / max(counts.max(), 1)).astype(np.float32)
+    named = (senses for sentence in document.sentences for _, _, senses in sentence.parse.find(places()))
+    pairs = np.array([_PAIR_INDEX[senses[0].category] for senses in named if len(senses) == 1], np.int64)
+    counts = np.bincount(pairs, minlength=len(PAIRS))
+    shares: NDArray[np.float32] = np.sqrt(counts / max(counts.max(), 1)).astype(np.float32)
     return shares

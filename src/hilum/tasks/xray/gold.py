@@ -1,5 +1,6 @@
-"""Training data for X-ray models: frontal images, with the labels that came with them or else the labeler's."""
+"""Gold for X-ray models: frontal images, with the labels that came with them or else the labeler's."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import filterfalse
 
@@ -8,6 +9,8 @@ from hilum.records import Analysis
 from hilum.tasks.xray.score import judges
 from hilum.tasks.xray.study import truth, with_labels
 from hilum.terminology.vocabulary import Vocabulary
+
+FEW_POSITIVES = 10
 
 
 def labelled_studies(
@@ -24,4 +27,9 @@ def labelled_studies(
         left_out.setdefault(lack, []).append(record.id)
     for lack, ids in left_out.items():
         warn(f"{len(ids):,} of {len(records):,} {part} reports have {lack}, and are left out. The first is {ids[0]!r}.")
-    return list(filter(judges, labelled))
+    studies = list(filter(judges, labelled))
+    positives = Counter(name for study in studies for name, is_there in truth(study).items() if is_there)
+    rare = [f"{name} ({count})" for name, count in positives.most_common() if count < FEW_POSITIVES]
+    if rare and part == "training":
+        warn(f"These classes have too few positives for their probabilities to be trusted: {', '.join(rare)}.")
+    return studies
