@@ -36,6 +36,16 @@ class Settings(Struct, frozen=True):
     vocabulary: str | None = None
 
 
+def choose_settings(
+    tasks: str | Iterable[str] | None, models: Iterable[str | PathLike[str]], vocabulary: str | PathLike[str] | None
+) -> Settings:
+    """The settings of a `Pipeline` with these arguments, without loading it. An unknown task or model is refused."""
+    names = tuple(map(str, models))
+    served = [task_of(name) for name in names]
+    chosen = task_names([*TEXT_TASKS, *served] if tasks is None else tasks)
+    return Settings(chosen, names, None if vocabulary is None else str(vocabulary))
+
+
 class Pipeline:
     """Analyses many reports with annotators that are loaded once.
 
@@ -49,11 +59,7 @@ class Pipeline:
         models: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
         vocabulary: str | PathLike[str] | None = None,
     ) -> None:
-        if isinstance(models, str | PathLike):
-            models = [models]
-        names = tuple(map(str, models))
-        chosen = task_names([*TEXT_TASKS, *map(task_of, names)] if tasks is None else tasks)
-        self.settings = Settings(chosen, names, None if vocabulary is None else str(vocabulary))
+        self.settings = choose_settings(tasks, [models] if isinstance(models, str | PathLike) else models, vocabulary)
         self.vocabulary = load_vocabulary(None if vocabulary is None else Path(vocabulary))
         self.annotators = choose_annotators(self.settings.tasks, self.settings.models)
 

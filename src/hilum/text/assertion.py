@@ -45,13 +45,19 @@ _ASSERTIONS: dict[str, Assertion | None] = {
 
 def assess(parse: Parse, mentions: Sequence[tuple[int, int]], cues: Cues) -> list[Verdict]:
     """The verdict on each mention, given in order as its first word and one past its last."""
-    painted: list[Verdict] | None = parse.memo.get(cues)
-    if painted is None:
-        painted = parse.memo[cues] = _paint(parse, cues)
+    painted = word_verdicts(parse, cues)
     verdicts = [painted[stop - 1] if painted[first] is PRESENT else painted[first] for first, stop in mentions]
     if len(mentions) > 1 and ("or" in parse.words or "/" in parse.words):
         _mark_alternatives(parse.words, mentions, verdicts)
     return verdicts
+
+
+def word_verdicts(parse: Parse, cues: Cues) -> list[Verdict]:
+    """The verdict on each word. The list is shared: do not change it."""
+    painted: list[Verdict] | None = parse.memo.get(cues)
+    if painted is None:
+        painted = parse.memo[cues] = _paint(parse, cues)
+    return painted
 
 
 def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
