@@ -38,7 +38,7 @@ def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_fin
             "The liver is normal in size but contains a 3 cm mass.",
             "The liver is normal in size but contains a 3 cm mass.",
         ),
-        ("A liver mass is seen and measures 3 cm.", "Liver mass is seen and measures 3 cm."),
+        ("A liver mass is seen and measures 3 cm.", "A liver mass is seen and measures 3 cm."),
         ("There may be a left\nfemoral neck fracture.", "There may be a left femoral neck fracture."),
         ("There is a left adrenal mass. It measures 4 cm.", "Left adrenal mass. It measures 4 cm."),
         (

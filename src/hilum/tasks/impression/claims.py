@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,22 +10,17 @@ from hilum.records import Assertion, Category, Evidence, Side, Span
 from hilum.tasks.findings.rules import Event, document_events
 from hilum.tasks.impression.phrases import phrase_at, word_at
 from hilum.tasks.impression.terms import Words, terms
-from hilum.tasks.impression.usual import is_chest_study
+from hilum.tasks.impression.weights import is_explained_away, weigh
 from hilum.tasks.labels.rules import document_evidence
 from hilum.terminology.anatomy import CATEGORIES, UNDETERMINED
 from hilum.terminology.conditions import Weight, conditions
 from hilum.terminology.words import stems
 from hilum.text.document import Document
-from hilum.text.measurements import find_measurements
+from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 from hilum.text.side import find_side
 
-_LARGE_MM = 40
 _SHARED_LIMITS = frozenset(("new", "other", "additional", "suspicious", "acute", "residual"))
-_GUESSES = frozenset(("may", "might", "could", "possibly", "possible", "or"))
-_OBJECTIONS = frozenset(("versus", "but", "although", "however", "not", "cannot"))
-_NODULE = frozenset(("nodule", "nodular", "mass", "masslike", "lesion"))
-_CALLED_NORMAL = {"within", "normal", "limit"}
 _BY_LABEL_ALONE = {
     "Cardiomegaly": "Cardiovascular/Heart",
     "Enlarged Cardiomediastinum": "Thoracic/Mediastinal",
@@ -75,6 +69,21 @@ class Claim(Struct, frozen=True, gc=False):
     def is_akin(self, other: "Claim") -> bool:
         return not other.names.isdisjoint(_kin(self.names)) and self.is_near(other)
 
+    def repeats(self, finding: "Claim") -> bool:
+        """Whether the words are the same, wherever each sentence was thought to put them."""
+        return self.concept == finding.concept and self.words - terms().small <= finding.words
+
+    def accounts_for(self, finding: "Claim") -> bool:
+        """Whether this is a diagnosis that the finding may lead a radiologist to."""
+        known = terms()
+        if not finding.names.isdisjoint(known.shows.get(self.concept, ())):
+            return True
+        concluded = self.concept in known.diagnoses or self.concept.endswith(("itis", "oma", "osis", "pathy"))
+        return concluded and finding.weight != "minor" and self.is_near(finding)
+
+    def may_share_side(self, other: "Claim") -> bool:
+        return {self.side, other.side} != {"left", "right"}
+
     def is_acute(self) -> bool:
         """Whether this is, or may be, an acute process in the chest."""
         known = terms()
@@ -85,6 +94,17 @@ class Claim(Struct, frozen=True, gc=False):
         return not known.acute.isdisjoint(self.names) or (
             known.chronic.isdisjoint(self.names) and not known.severe.isdisjoint(self.words)
         )
+
+    def is_sign(self) -> bool:
+        """Whether it only describes what is seen."""
+        return self.concept in terms().signs or self.concept in terms().unspecific
+
+    def is_slight(self) -> bool:
+        """Whether it is mild, small or unchanged. A tumour or an injury is not slight for being small."""
+        known = terms()
+        if self.weight == "urgent" or not known.pressing.isdisjoint(self.words):
+            return False
+        return not (known.mild if self.grave else known.lesser).isdisjoint(self.words)
 
     def is_near(self, other: "Claim") -> bool:
         """Whether the two may be in one place. An unknown place is near every other."""
@@ -108,7 +128,7 @@ _LOOSE = ("Neurological", "Respiratory", "Digestive", "Musculo-Skeletal")
 _REGIONS = (UNDETERMINED, "Pelvis", "Lower Limb", "Upper Limb", "Neck", "Entire Body", "Mediastinal")
 
 
-class Passage(NamedTuple):
+class Passage(Struct, frozen=True):
     """The sentences of the findings or of an impression, with what they affirm or suspect."""
 
     document: Document
@@ -123,6 +143,12 @@ class Passage(NamedTuple):
             memo[key] = _find_claims(self.document, self.sections, denied=True)
         found: Sequence[Claim] = memo[key]
         return found
+
+
+@once
+def findings_of(document: Document) -> Passage:
+    """The findings and addenda, which an impression must agree with."""
+    return read_passage(document, ("findings", "addendum"))
 
 
 def read_passage(document: Document, sections: Collection[str]) -> Passage:
@@ -167,8 +193,8 @@ def _from_event(document: Document, event: Event) -> Claim:
     names = {condition.concept}
     if condition.concept in ("enlargement", "hypertrophy"):
         names.update(name for place in finding.anatomy if (name := terms().enlarged.get((place.text or "").lower())))
-    grave = condition.kind in ("neoplastic", "trauma")
-    weight = "minor" if finding.assertion == "absent" else _weigh(document, event, words)
+    grave = condition.kind in ("neoplastic", "trauma") or condition.concept in terms().injuries
+    weight = "minor" if finding.assertion == "absent" else weigh(document, event, words)
     return Claim(
         condition.concept,
         frozenset(names),
@@ -190,49 +216,22 @@ def _phrase(sentence: Sentence, span: Span) -> tuple[int, Words]:
     return word, frozenset(parse.words[slice(*phrase_at(parse, word))])
 
 
-def _weigh(document: Document, event: Event, words: Words) -> Weight:
-    """The condition's own weight, raised or lowered by what its phrase says of it."""
-    finding, concept, weight, known = event.finding, event.condition.concept, event.condition.weight, terms()
-    if not known.pressing.isdisjoint(words) or (finding.type == "Lesion" and finding.trend == "increasing"):
-        return "important" if weight == "minor" else "urgent" if "acute" in words else weight
-    if weight == "minor" or not words.isdisjoint(known.minor_beside.get(concept, ())):
-        large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
-        return "important" if large and concept not in known.wear and known.wear.isdisjoint(words) else "minor"
-    if (concept in known.can_settle and not known.settled.isdisjoint(words)) or words >= _CALLED_NORMAL:
-        return "minor"
-    unchanged = finding.trend == "no-change" and concept in known.incidental
-    if unchanged and known.devices.isdisjoint(event.sentence.parse.words) and is_chest_study(document):
-        return "minor"
-    if "chronic" in words:
-        return "important"
-    intracranial = any(place.child in ("Brain", "Extraaxial") for place in finding.anatomy)
-    return "urgent" if intracranial and concept in ("hematoma", "hernia", "displacement") else weight
-
-
 def _explained(claims: list[Claim]) -> list[Claim]:
-    """A sign is as minor as what explains it: "a hypodensity, likely a cyst", "may be due to overlap"."""
+    """A sign is as minor as what explains it: "a hypodensity, likely a cyst". A nodule or a scar must be sure."""
     known = terms()
     for index, sign in enumerate(claims):
-        words = sign.sentence.parse.words
-        if sign.weight == "important" and (sign.concept in known.signs or sign.concept == "nodule"):
-            link = next((at for at in range(sign.word, len(words)) if words[at] in known.explains), None)
-            causes = [claim for claim in claims[index + 1 : index + 4] if claim.sentence is sign.sentence]
-            if link and all(c.weight == "minor" and c.word > link for c in causes) and _settles(sign, link, causes):
-                claims[index] = replace(sign, weight="minor")
+        parse = sign.sentence.parse
+        can_be = sign.weight == "important" and sign.concept in known.can_explain
+        if not can_be or known.explains.isdisjoint(parse.words):
+            continue
+        causes = [claim for claim in claims[index + 1 : index + 4] if claim.sentence is sign.sentence]
+        sure_only = any(claim.concept in ("nodule", "scarring") for claim in (sign, *causes))
+        is_sure = all(cause.assertion == "present" for cause in causes)
+        if all(cause.weight == "minor" for cause in causes) and is_explained_away(
+            parse, sign.word, [cause.word for cause in causes], sure_only, is_sure
+        ):
+            claims[index] = replace(sign, weight="minor")
     return claims
-
-
-def _settles(sign: Claim, link: int, causes: Sequence[Claim]) -> bool:
-    """A nodule or a scar must be sure. Only an artifact may be a guess, and only for a vague shadow."""
-    known, parse = terms(), sign.sentence.parse
-    after = parse.words[sign.word :]
-    if not known.pressing.isdisjoint(parse.words) or not _OBJECTIONS.isdisjoint(after):
-        return False
-    artifact = not known.artifacts.isdisjoint(parse.words[link:])
-    if not _GUESSES.isdisjoint(after):
-        return artifact and _NODULE.isdisjoint(parse.words) and not find_measurements(parse)
-    sure = "likely" not in after and "probably" not in after and all(c.assertion == "present" for c in causes)
-    return bool(causes or artifact) and (sure or all(c.concept not in ("nodule", "scarring") for c in (sign, *causes)))
 
 
 def _with_labels(document: Document, claims: list[Claim], evidence: Sequence[Evidence]) -> Iterator[Claim]:

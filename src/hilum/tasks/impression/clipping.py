@@ -3,6 +3,7 @@
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Line, Rank
 from hilum.tasks.impression.terms import terms
+from hilum.tasks.impression.unknown import NOT_JUDGED
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.grammar import grammar
@@ -10,6 +11,7 @@ from hilum.terminology.modifiers import modifiers
 from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
+_KEPT = NOT_JUDGED | {"measured"}
 _CLAUSE_JOINTS = word_set(", ; and but however whereas while although")
 _NEW_STATEMENTS = word_set("there no otherwise")
 
@@ -31,9 +33,9 @@ def _start(line: Line, held: int) -> int:
         if joint > held:
             break
         only_companions = only_companions and _is_companion(line, index)
-        follows_companions = only_companions and (end > held or line.readings[index + 1] == "unknown")
+        follows_companions = only_companions and (end > held or line.readings[index + 1] in _KEPT)
         if (follows_companions and _stands_alone(parse, joint, end)) or _can_start(parse, joint):
-            if "unknown" in line.readings[: index + 1]:
+            if not _KEPT.isdisjoint(line.readings[: index + 1]):
                 break
             first = joint
     return first
@@ -48,7 +50,7 @@ def _stop(line: Line, held: int) -> int:
             break
         trails = end == stop and _is_companion(line, index) and grammar().copulas.isdisjoint(parse.words[joint:end])
         if trails or _opens_clause(parse, joint):
-            if "unknown" in line.readings[index:]:
+            if not _KEPT.isdisjoint(line.readings[index:]):
                 break
             stop = joint
     return stop

@@ -21,6 +21,8 @@ class Context(NamedTuple):
     span: Span
     words: Words
     claims: Sequence[Claim]
+    is_named: bool = True
+    """Whether the phrase names them itself."""
 
     @property
     def subject(self) -> str:
@@ -43,5 +45,5 @@ def context_of(sentence: Sentence, first: int, stop: int, claims: Sequence[Claim
     low, high = phrase_at(sentence.parse, first)
     others = frozenset(words[low:first] + words[stop:high]).difference(terms().small, grammar().sides, _EMPTY)
     own = [c for c in claims if low <= c.word < high or (side and c.side in (side, None) and c.word >= high)]
-    own = own or [c for c in claims if c.side == side] or list(claims)
-    return Context(sentence.span(first, stop), others, own[:_MOST_CLAIMS])
+    about = own or [c for c in claims if c.side == side] or claims
+    return Context(sentence.span(first, stop), others, about[:_MOST_CLAIMS], bool(own))

@@ -62,20 +62,23 @@ def _dimensions(sizes: Sequence[Measurement]) -> _Dimensions:
 def _changed_sizes(findings: Passage, impression: Passage) -> Iterator[Problem]:
     """A size must be given by the findings that are most like its own, or by some that are nearly so."""
     stated = list(_sizes(findings))
-    for written in _sizes(impression):
+    for written in _sizes(impression, terms().advice):
         fits = [(written.context.likeness(other.context), other) for other in stated]
         best, rival = max(fits, key=itemgetter(0), default=(0, None))
         alike = [other for fit, other in fits if fit + 1 >= best]
+        if rival and not written.context.is_named:
+            alike += [other for other in stated if other.beside is rival.beside]
         for size, span in written.sizes:
             if size.mm and not any(_agrees(size, span, other) for other in alike):
                 where = rival and rival.context.span
                 yield Problem("number", f"The findings give another size{written.context.subject}.", where, span)
 
 
-def _sizes(passage: Passage) -> Iterator[_Sizes]:
+def _sizes(passage: Passage, openings: Words = frozenset()) -> Iterator[_Sizes]:
+    """Those of each sentence that does not open with one of `openings`."""
     affirmed = by_sentence(passage.claims)
     for sentence in passage.sentences:
-        if found := find_measurements(sentence.parse):
+        if (found := find_measurements(sentence.parse)) and sentence.parse.words[0] not in openings:
             beside, groups = _dimensions(found), _grouped(sentence, found, affirmed.get(sentence.start, []))
             for context, sizes in groups:
                 spans = [sentence.span(size.first, size.stop) for size in sizes]

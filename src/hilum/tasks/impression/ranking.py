@@ -7,14 +7,17 @@ from msgspec import Struct
 
 from hilum.tasks.findings.rules import document_events
 from hilum.tasks.impression.claims import Claim, by_sentence
+from hilum.tasks.impression.organ_sizes import judge_sizes
 from hilum.tasks.impression.terms import terms
-from hilum.tasks.impression.unknown import Reading, read_phrases
-from hilum.tasks.impression.usual import exam_of
+from hilum.tasks.impression.unknown import NOT_JUDGED, Reading, read_phrases
+from hilum.tasks.impression.usual import asked_about, exam_of
 from hilum.terminology.anatomy import places
 from hilum.terminology.modifiers import modifiers
 from hilum.terminology.vocabulary import Cues
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
+
+_WORN = (("spine",), ("limb",))
 
 
 class Rank(IntEnum):
@@ -90,23 +93,25 @@ def _rank_claims(document: Document, claims: Sequence[Claim]) -> Rank:
 
 
 def _is_the_point(document: Document, claim: Claim) -> bool:
-    """Whether wear and tear is more than mild, and what the exam is for."""
+    """Whether a minor finding is what the exam is for: it was asked about, or is more than mild in a spine or limb."""
     words = claim.sentence.parse.words
     marked = "moderate" in words or not terms().severe.isdisjoint(words)
-    return marked and exam_of(document).regions[:1] in (("spine",), ("limb",))
+    return claim.concept in asked_about(document) or (marked and exam_of(document).regions[:1] in _WORN)
 
 
 def _rank_words(document: Document, sentence: Sentence, claims: Sequence[Claim], resolved: bool) -> Rank:
     words, known = sentence.parse.words, terms()
     readings = read_phrases(sentence.parse, document.vocabulary.cues, [claim.word for claim in claims])
-    if not known.tubes.isdisjoint(words) and ("unknown" in readings or "normal" not in readings):
+    unknown = not NOT_JUDGED.isdisjoint(readings)
+    sizes = set(judge_sizes(document, sentence, readings)) if "measured" in readings else ()
+    if not known.tubes.isdisjoint(words) and (unknown or sizes or "normal" not in readings):
         tubes = [(at, at + 1) for at, word in enumerate(words) if word in known.tubes]
         if any(verdict.assertion == "present" for verdict in document.assess(sentence, tubes)):
             asked = [sentence, *document.sentences_in(("indication", "exam"))]
             is_news = any(not known.placed.isdisjoint(other.parse.words) for other in asked)
             return Rank.TUBE if is_news or known.lies_well.isdisjoint(words) else Rank.MINOR
-    if "unknown" in readings and not resolved:
-        return Rank.UNKNOWN
     if resolved:
         return Rank.RESOLVED
-    return Rank.NORMAL if "normal" in readings or not known.stable.isdisjoint(words) else Rank.SILENT
+    if unknown or "abnormal" in sizes or "unknown" in sizes:
+        return Rank.UNKNOWN
+    return Rank.NORMAL if sizes or "normal" in readings or not known.stable.isdisjoint(words) else Rank.SILENT

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from hilum.records import Impression
 from hilum.tasks import Fields
-from hilum.tasks.impression.check import check_own, findings_of
-from hilum.tasks.impression.draft import draft, outline
+from hilum.tasks.impression.check import check_own
+from hilum.tasks.impression.draft import draft
+from hilum.tasks.impression.outline import outline
 from hilum.text.document import Document
 
 
@@ -18,5 +19,5 @@ class ImpressionRules:
 
 def _drafted(document: Document) -> Impression:
     """The draft is made of the findings' own sentences, so it is not parsed again to be checked against them."""
-    text = draft(document, outline(document, findings_of(document).claims))
+    text = draft(document, outline(document))
     return Impression(text, [], check_own(document)) if text else Impression("")

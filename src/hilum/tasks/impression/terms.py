@@ -29,15 +29,25 @@ class Terms(Struct, frozen=True):
     diagnoses: Words
     unspecific: Words
     can_settle: Words
+    can_explain: Words
+    benign: Words
+    effects: Words
+    airspace: Words
+    injuries: Words
     incidental: Words
     wear: Words
     acute: Words
     chronic: Words
     companions: Words
     minor_beside: dict[str, Words]
+    shows: dict[str, Words]
+    """The findings that show each diagnosis."""
     harmless: Lexicon[bool]
     enlarged: dict[str, str]
     """By the organ's phrase."""
+    sizes: dict[Words, tuple[float, float]]
+    """By the words that name the organ."""
+    looks_for: Lexicon[str]
     usual: list[Usual]
     small: Words
     """Articles, prepositions and the like."""
@@ -45,14 +55,21 @@ class Terms(Struct, frozen=True):
     stable: Words
     slight: Words
     severe: Words
+    mild: Words
+    lesser: Words
+    faint: Words
+    telling: Words
     qualifiers: Words
     explains: Words
     artifacts: Words
+    innocent: Words
     lies_well: Words
+    misplaced: Words
     placed: Words
     pressing: Words
     limits: Words
     pronouns: Words
+    after_the: Words
     advice: Words
     tubes: Words
     devices: Words
@@ -60,6 +77,7 @@ class Terms(Struct, frozen=True):
     normal_as_predicate: Words
     praise: Words
     """Both of those."""
+    aspects: Words
     expected: Words
     ordinary: Words
 
@@ -71,6 +89,9 @@ class _File(Struct, forbid_unknown_fields=True):
     words: dict[str, str]
     minor_beside: dict[str, str]
     enlarged: dict[str, str]
+    sizes: dict[str, tuple[float, float]]
+    looks_for: dict[str, str]
+    shows: dict[str, str]
     usual: list[Usual]
 
 
@@ -85,16 +106,24 @@ def terms() -> Terms:
     words["ordinary"] |= (
         small | rules.sides | (rules.directions - {"high", "low"}) | rules.parts | rules.exams | words["normal"]
     )
-    words["qualifiers"] |= words["artifacts"] | words["explains"]
+    words["qualifiers"] |= words["artifacts"] | words["innocent"] | words["explains"]
     words["praise"] = words["normal"] | words["normal_as_predicate"]
+    words["lesser"] |= words["mild"] | words["stable"]
+    words["telling"] |= words["severe"]
+    words["after_the"] = words["pronouns"] - {"previously"}
+    concepts = {name: frozenset(expand(text)) for name, text in file.concepts.items()}
+    concepts["can_explain"] |= concepts["signs"]
     words["devices"] |= words["tubes"]
     return Terms(
         kin=kin,
         minor_beside={concept: word_set(text) for concept, text in file.minor_beside.items()},
         harmless=Lexicon([(file.harmless, True)]),
         enlarged={organ: word for word, organs in file.enlarged.items() for organ in expand(organs)},
+        sizes={word_set(name): limits for names, limits in file.sizes.items() for name in expand(names)},
+        looks_for=Lexicon([(titles, concept) for concept, titles in file.looks_for.items()]),
+        shows={name: frozenset(expand(signs)) for names, signs in file.shows.items() for name in expand(names)},
         usual=file.usual,
         small=small,
-        **{name: frozenset(expand(text)) for name, text in file.concepts.items()},
+        **concepts,
         **words,
     )

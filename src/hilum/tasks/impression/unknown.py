@@ -16,14 +16,18 @@ from hilum.text.assertion import Status, assess
 from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
 
-Reading = Literal["finding", "normal", "plain", "measured", "unknown"]
-"""Of a phrase: it names a finding; it calls something normal or denies it; its words state nothing; it only
-gives a size of something that is called normal; none of these."""
+Reading = Literal["finding", "normal", "plain", "measured", "lacking", "unknown"]
+"""Of a phrase: it names a finding; it calls something normal or denies it; its words state nothing; it only gives a
+size; it denies what ought to be there; none of these."""
+
+NOT_JUDGED = frozenset(("lacking", "unknown"))
 
 _PLURAL_VERBS = frozenset(("are", "were", "appear", "remain", "show", "demonstrate", "have"))
 _SCALES = frozenset(("range", "limit", "position", "location"))
 _OTHERWISE = word_set("otherwise")
 _STATED = ("present", "possible")
+_DESCRIBED = word_set("variant sequence artifact")
+_LOSSES = word_set("loss lack absence")
 _REDACTED = "xxxx"
 _OPERATIONS = ("ectomy", "otomy", "ostomy", "plasty", "desis")
 
@@ -39,8 +43,6 @@ def read_phrases(parse: Parse, cues: Cues, findings: Sequence[int]) -> list[Read
             "finding" if phrase in named else _read(parse, cues, statuses, *phrase, bool(findings))
             for phrase in phrases(parse)
         ]
-        if "measured" in readings and "normal" not in readings and not findings:
-            readings[:] = ["unknown" if reading == "measured" else reading for reading in readings]
         if "unknown" in readings and "normal" in readings:
             _share_normal(parse.words, phrases(parse), readings)
     return readings
@@ -50,33 +52,45 @@ def _read(parse: Parse, cues: Cues, statuses: Sequence[Status], first: int, stop
     words, known = parse.words, terms()
     own, said = words[first:stop], statuses[first:stop]
     if "absent" in own and "surgically" not in words and not parse.find(conditions()):
-        return "unknown"  # it is a part of the body that is missing
+        return "lacking"  # it is a part of the body that is missing
     if "absent" in said:
-        denied = [word for word, status in zip(own, said, strict=True) if status == "absent"]
-        if not known.normal.isdisjoint(denied) or not known.expected.isdisjoint(denied):
-            return "unknown"
-        if said[-1] == "absent" and known.small.issuperset(set(own).difference(denied)):
+        if any(statuses[at] == "absent" and _is_wanted(parse, at) for at in range(first, stop)):
+            return "lacking"
+        if known.small.issuperset(own[: said.index("absent")]) and (said[-1] == "absent" or "no" in own):
             return "normal"
     if not known.praise.isdisjoint(own):
-        for at in range(first, stop):
-            if words[at] in known.praise and _calls_normal(words, first, at):
-                return "normal"
+        praise = [at for at in range(first, stop) if words[at] in known.praise]
+        if any(at > first and words[at - 1] in known.faint and words[at] in known.normal for at in praise):
+            return "lacking"
+        if any(_calls_normal(words, first, at) for at in praise):
+            return "normal"
     for at in range(first, stop):
         if statuses[at] in _STATED and not _is_ordinary(words, at) and not _is_explained(parse, cues, at, has_finding):
             return "unknown"
-    if "absent" in said or "resolved" in said:
-        return "normal"
-    return "measured" if any(first <= s.first < stop and s.is_size for s in find_measurements(parse)) else "plain"
+    if any(first <= size.first < stop and statuses[size.first] in _STATED for size in find_measurements(parse)):
+        return "measured"
+    return "normal" if "absent" in said or "resolved" in said else "plain"
+
+
+def _is_wanted(parse: Parse, at: int) -> bool:
+    """Whether the word names what ought to be there, as "flow" does and the first word of "flow artifact" does not."""
+    known, words = terms(), parse.words
+    if words[at] not in known.expected and words[at] not in known.normal:
+        return False
+    describes = any(first <= at + 1 < stop for first, stop, _ in parse.find(conditions()))
+    return not describes and _DESCRIBED.isdisjoint(words[at + 1 : at + 2])
 
 
 def _is_explained(parse: Parse, cues: Cues, at: int, has_finding: bool) -> bool:
-    """Whether the word is part of a place, a cue or a harmless phrase, or only says more about a finding."""
+    """Whether the word is part of a place, a cue, a harmless phrase or a size, or only says more about a finding."""
     known, word = terms(), parse.words[at]
     lexicons: tuple[Lexicon[Any], ...] = places(), cues.lexicon, known.harmless
     for lexicon in lexicons:
         for first, stop, _ in parse.find(lexicon):
             if first <= at < stop:
                 return True
+    if any(size.first <= at < size.stop for size in find_measurements(parse)):
+        return True
     if word in known.qualifiers and (has_finding or parse.find(known.harmless)):
         return True
     is_severe = has_finding and word in known.severe
@@ -93,9 +107,12 @@ def _is_ordinary(words: Sequence[str], at: int) -> bool:
 def _calls_normal(words: Sequence[str], first: int, at: int) -> bool:
     """Whether a word like "normal" is meant so, and not said in passing: "loss of the normal curve"."""
     rules, known = grammar(), terms()
+    if at and words[at - 1] == "of" and not known.aspects.isdisjoint(words[at + 1 : at + 2]):
+        return _LOSSES.isdisjoint(words[first:at])  # "is of normal size"
     if words[at] in known.normal_as_predicate:
-        said = not rules.copulas.isdisjoint(words[first:at]) or ":" in words[:at]
-        return said and "there" not in words[first:at] and words[at - 1] not in rules.articles
+        subject = 0 if at == first + 1 and words[first] == "and" else first
+        said = not rules.copulas.isdisjoint(words[subject:at]) or ":" in words[:at]
+        return said and "there" not in words[subject:at] and words[at - 1] not in rules.articles
     lead = [word for word in words[max(at - 3, first) : at] if word not in rules.articles | _OTHERWISE]
     if lead and lead[-1] in rules.locatives and not rules.articles.isdisjoint(words[max(at - 2, first) : at]):
         return not _SCALES.isdisjoint(words[at:])  # "X in the normal liver", but "in the normal range"
@@ -108,7 +125,8 @@ def _share_normal(words: Sequence[str], bounds: Sequence[tuple[int, int]], readi
 
     def is_item(index: int) -> bool:
         item = words[slice(*bounds[index])]
-        return readings[index] != "finding" and rules.copulas.isdisjoint(item) and rules.verbs.isdisjoint(item)
+        has_verb = not (rules.copulas.isdisjoint(item) and rules.verbs.isdisjoint(item))
+        return readings[index] not in ("finding", "lacking") and not has_verb
 
     for index in [index for index, reading in enumerate(readings) if reading == "normal"]:
         phrase = words[slice(*bounds[index])]

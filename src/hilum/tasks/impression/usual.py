@@ -1,26 +1,34 @@
-"""What an impression says of an exam with nothing to report."""
+"""What an exam is of and for, and what an impression says of one with nothing to report."""
 
 from functools import lru_cache
 
+from hilum.tasks.findings.rules import document_events
 from hilum.tasks.impression.terms import Usual, Words, terms
 from hilum.terminology.anatomy import Region
 from hilum.terminology.words import word_set
 from hilum.text.document import Document
 from hilum.text.exam import Exam
+from hilum.text.memo import once
 
 _FRONT = ("exam", "technique")
 
 
+@once
 def exam_of(document: Document) -> Exam:
     """The exam as the report tells it without its own impression."""
-    exam: Exam | None = document.memo.get(exam_of)
-    if exam is None:
-        findings = [sentence for sentence in document.observed if sentence.section == "findings"]
-        exam = document.exam
-        if len(findings) < len(document.observed):
-            exam = Exam(document.report.modality, document.sentences_in(_FRONT), findings)
-        document.memo[exam_of] = exam
-    return exam
+    findings = [sentence for sentence in document.observed if sentence.section == "findings"]
+    if len(findings) == len(document.observed):
+        return document.exam
+    return Exam(document.report.modality, document.sentences_in(_FRONT), findings)
+
+
+@once
+def asked_about(document: Document) -> Words:
+    """The concepts that the indication names, or that the exam is always done to look for."""
+    named = {event.condition.concept for event in document_events(document) if event.sentence.section == "indication"}
+    for sentence in document.sentences_in(("exam",)):
+        named.update(concept for _, _, concept in sentence.parse.find(terms().looks_for))
+    return frozenset(named - terms().unspecific - terms().signs)
 
 
 def is_chest_study(document: Document) -> bool:

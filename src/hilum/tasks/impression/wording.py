@@ -12,14 +12,15 @@ _OPENINGS = (
     r"(?:note is (?:also |again )?made|presence|evidence|redemonstration|background) of (?:the )?",
     r"(?:the |this )?(?:images?|study|exam|examination|scan|ct|mri) (?:show|demonstrate|reveal)s? (?!no\b)",
 )
-_LEAD_IN = re.compile(rf"(?i)(?:{_LINK}\b,? )*(?:{'|'.join(_OPENINGS)})?(?:an? (?!few\b|number\b))?")
+_LEAD_IN = re.compile(rf"(?i)(?:{_LINK}\b,? )*(?P<opening>{'|'.join(_OPENINGS)})?")
+_ARTICLE = re.compile(r"(?i)an? (?!few\b|number\b)")
 _IS_SEEN = re.compile(
     rf"(?i) (?:(?:is|are) (?:also |again )?{_SEEN}\b(?! to\b| as\b)|(?:is|are)(?= project(?:ed|ing) ))"
 )
 _PRONOUN_SEEN = re.compile(r"(?i)(?:it|this|these|they) (?:is|are)\b")
 _BARE_SEEN = re.compile(rf" (?<=\w )(?i:(?:again )?{_SEEN})$")
 _OTHER_VERB = re.compile(
-    r"(?i)\b(?:is|are|was|were|has|have|be|been|not?|nor|which|that|may|might|could|(?:measure|appear|extend|show)s?)\b"
+    r"(?i)\b(?:is|are|was|were|has|have|be|been|not?|nor|which|that|may|might|could|(?:measure|appear|extend|show|become|remain)s?)\b"
 )
 _IMAGE = re.compile(
     r"(?i) ?\((?:(?:series|ser|se|images?|img|im|slices?)\b[ .:#]*[\d-]+[ ,;/]*)+\)"
@@ -46,20 +47,23 @@ _ENLARGED = [
 
 def reword(text: str) -> str:
     """On one line, without its lead-in and its image references, with a capital and a full stop."""
-    text = " ".join(text.split()).strip(" ,;.*")
+    text = " ".join(text.split()).strip(" ,;.*").rstrip(" -•")
     if "[[" in text:
         text = _BOOKMARK.sub(r"\1", text)
     heading, colon, body = text.partition(": ")
     heading, body = (heading + colon, body) if colon and heading.count(" ") < 6 else ("", text)
     folded = body.lower()
-    short = body[_LEAD_IN.match(body).end() :]  # type: ignore[union-attr]
+    lead_in: re.Match[str] = _LEAD_IN.match(body)  # type: ignore[assignment]
+    short = body[lead_in.end() :]
     body = (_IMAGE.sub("", short) if "(" in short or "series" in folded else short) or body
     body = _without_seen(body)
+    if (article := _ARTICLE.match(body)) and (lead_in["opening"] or not _OTHER_VERB.search(body)):
+        body = body[article.end() :]
     if "large" in folded:
         body = _with_megaly(body)
     if "stable" in folded or "unchanged" in folded:
         body = _with_stable_first(body)
-    return heading.replace("*", "") + body[:1].upper() + body[1:] + "." * (not body.endswith("?"))
+    return heading.replace("*", "") + body[:1].upper() + body[1:] + "." * (not body.endswith(("?", ":")))
 
 
 def _without_seen(text: str) -> str:

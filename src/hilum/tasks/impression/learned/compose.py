@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
+from hilum.tasks.impression import draft as rules
 from hilum.tasks.impression.check import read_draft
 from hilum.tasks.impression.learned.grounds import Grounds, Verdict
 from hilum.tasks.impression.learned.risk import References, words_of
-from hilum.tasks.impression.learned.texts import as_draft, numbered, tidy
+from hilum.tasks.impression.learned.texts import as_draft, tidy
 from hilum.tasks.impression.ranking import Rank
 from hilum.tasks.impression.terms import Words, terms
 from hilum.terminology.vocabulary import Vocabulary
@@ -39,7 +40,7 @@ class Item(NamedTuple):
 
 def compose(grounds: Grounds, candidates: Iterable[str], references: References) -> list[str]:
     """Drafts that leave out nothing, the best first. The search adds, swaps or drops one item at a time."""
-    own = _items(grounds, grounds.outline.items())
+    own = _items(grounds, rules.items(grounds.outline.listed))
     offered = _items(grounds, (part for text in candidates for part in parts(text, grounds.document.vocabulary)))
     pool = list(dict.fromkeys([*own, *(item for item in offered if _belongs(item, grounds))]))
     tried: dict[frozenset[Item], tuple[float, str]] = {}
@@ -104,4 +105,4 @@ def _layouts(items: Sequence[Item], references: References) -> Iterator[tuple[fl
         texts = [item.text for item in order]
         if texts and not texts[0].startswith("Otherwise"):
             words = chain(*((str(number),) * is_list + words_of(text) for number, text in enumerate(texts, 1)))
-            yield references.worth(list(words)) - cost, numbered(texts) if is_list else " ".join(texts)
+            yield references.worth(list(words)) - cost, rules.numbered(texts) if is_list else " ".join(texts)

@@ -9,6 +9,7 @@ from typing import Any
 from hilum.nn.network import Labels, Saved
 from hilum.nn.recipe import Share
 from hilum.tasks import Annotator
+from hilum.tasks.impression.draft import items
 from hilum.tasks.impression.learned import memory
 from hilum.tasks.impression.learned.compose import compose
 from hilum.tasks.impression.learned.drafter import Drafter, Joint
@@ -57,5 +58,5 @@ class ConsensusDrafter(NeighbourDrafter):
             if self._phrasebook is None:
                 self._phrasebook = Phrasebook((text for _, text in self.memory.pairs), grounds.document.vocabulary)
             candidates += self._phrasebook.offers(grounds)
-            likely[" ".join(grounds.outline.items())] += self.options.rules_weight
+            likely[" ".join(items(grounds.outline.listed))] += self.options.rules_weight
         return compose(grounds, candidates, References(likely))

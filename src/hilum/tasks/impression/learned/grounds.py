@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from hilum.tasks.impression.check import check_draft, findings_of, is_sign, read_draft
+from hilum.tasks.impression.check import check_draft, read_draft
 from hilum.tasks.impression.claims import Claim, Passage
-from hilum.tasks.impression.draft import outline
 from hilum.tasks.impression.learned.stock import Stock
 from hilum.tasks.impression.learned.words import DENIED, content, lists, meanings, quantities
+from hilum.tasks.impression.outline import outline
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Line, Rank
 from hilum.tasks.impression.terms import Words, terms
@@ -54,7 +54,7 @@ class Grounds:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.outline = outline(document, findings_of(document).claims)
+        self.outline = outline(document)
 
     @cached_property
     def _stock(self) -> Stock:
@@ -170,9 +170,8 @@ def _is_kept(claim: Claim, draft: Passage, words: set[str]) -> bool:
     weighty -= {"large"} if "Cardiomegaly" in claim.names else set()
     if not words.issuperset(meaning for word in weighty for meaning in meanings(word)):
         return False
-    sides = {
-        other.side for other in draft.claims if (other.is_akin(claim) if is_sign(claim) else other.is_same(claim, True))
-    }
+    is_sign = claim.is_sign()
+    sides = {other.side for other in draft.claims if (other.is_akin(claim) if is_sign else other.is_same(claim, True))}
     if not sides:
-        return is_sign(claim)
+        return is_sign
     return not claim.side or not sides.isdisjoint((claim.side, "bilateral")) or sides >= {"left", "right"}

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from hilum.nn.network import Backbone, Saved
-from hilum.tasks.impression.check import findings_of
+from hilum.tasks.impression.claims import findings_of
 from hilum.tasks.impression.usual import exam_of, is_chest_study
 from hilum.text.document import Document
 

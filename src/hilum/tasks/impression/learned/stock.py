@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from hilum.tasks.impression.draft import Outline
 from hilum.tasks.impression.learned.words import lists
+from hilum.tasks.impression.outline import Outline
 from hilum.tasks.impression.ranking import Rank
 from hilum.tasks.impression.usual import exam_of, is_chest_study, usual_statement
 from hilum.terminology.words import STEMS, word_set

@@ -1,8 +1,8 @@
 """The text that a model reads, and the form in which its drafts go out."""
 
 import re
-from collections.abc import Sequence
 
+from hilum.tasks.impression.draft import numbered
 from hilum.text.document import Document
 
 MAX_FINDINGS = 3000
@@ -27,10 +27,6 @@ def tidy(text: str) -> str:
     text = _LOOSE_MARK.sub("", _STOPS.sub(".", " ".join(text.split()))).strip(" .,;:")
     text = _OPENING.sub(lambda first: first[0].upper(), text)
     return text + "." * (bool(text) and not text.endswith("?"))
-
-
-def numbered(items: Sequence[str]) -> str:
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
 
 
 def as_draft(text: str) -> str:
