@@ -1,6 +1,6 @@
 """Speed and memory of `hilum analyze` at scale, file to file, as separate processes.
 
-    python benchmarks/scale.py DATA_FOLDER [--fraction 0.05] [--only size,workers]
+    python benchmarks/scale.py DATA_FOLDER [--fraction 0.05] [--only size,workers] [--model DIR]...
 
 The reports are composed from Open-i sentences by corpus.py. Times include start-up. Memory is the largest resident
 size of any one process, sampled 20 times a second. Run it on a quiet machine with 5 GB of free temporary space.
@@ -8,6 +8,7 @@ size of any one process, sampled 20 times a second. Run it on a quiet machine wi
 
 import argparse
 import filecmp
+import json
 import os
 import statistics
 import subprocess
@@ -16,12 +17,14 @@ import tempfile
 import time
 from contextlib import suppress
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 from corpus import compose, write_corpus
 
+from hilum.catalog import task_of
 from hilum.execute.local import usable_cores
 
 ROOT = Path(__file__).parent.parent
@@ -62,8 +65,8 @@ def analyze(source: Path, output: Path, *options: str) -> Run:
 
 
 class Benchmark:
-    def __init__(self, data: Path, folder: Path, fraction: float) -> None:
-        self.data, self.folder, self.fraction = data, folder, fraction
+    def __init__(self, data: Path, folder: Path, fraction: float, trained: list[str]) -> None:
+        self.data, self.folder, self.fraction, self.trained = data, folder, fraction, trained
         self.output = folder / "out.jsonl"
         self.corpus = cache(self._corpus)
 
@@ -143,20 +146,41 @@ class Benchmark:
         print(f"  Ray   {analyze(part.parent, on_ray, '--ray', 'local').seconds:.2f} s")
         print(f"  equal byte for byte: {filecmp.cmp(self.output, on_ray, shallow=False)}")
 
+    def models(self) -> None:
+        """Each --model in one process, with two workers and on a local Ray, for its own task."""
+        images = cycle(sorted((self.data / "openi" / "images").absolute().glob("*-1001.jpg")))
+        source = self.folder / "studies.jsonl"
+        with source.open("w") as file:
+            for number, (id, text) in enumerate(compose(self.data, self.scaled(1024))):
+                node = f"A left hilar lymph node measures {number % 30 + 5} mm. "  # Or a node model would skip it.
+                text = text.replace("FINDINGS: ", f"FINDINGS: {node}")
+                print(json.dumps({"id": id, "text": text, "image": str(next(images))}), file=file)
+        for model in self.trained:
+            outputs = set()
+            for way in (("--workers", "1"), ("--workers", "2"), ("--ray", "local")):
+                run = analyze(source, self.output, "--model", model, "--tasks", task_of(model), *way)
+                outputs.add(self.output.read_bytes())
+                print(
+                    f"  {Path(model).name:12} {' '.join(way):12} {run.seconds:7.2f} s {run.megabytes:5.0f} MB",
+                    flush=True,
+                )
+            print(f"  equal byte for byte: {len(outputs) == 1}")
 
-PARTS = ("properties", "start", "size", "workers", "memory", "inputs", "outputs", "ray")
+
+PARTS = ("properties", "start", "size", "workers", "memory", "inputs", "outputs", "ray", "models")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--fraction", type=float, default=1.0, help="shrink every corpus to this part of its size")
     parser.add_argument("--only", default=",".join(PARTS), help=f"some of {','.join(PARTS)}")
+    parser.add_argument("--model", action="append", default=[], help="a model directory for the part models")
     arguments = parser.parse_args()
     if unknown := set(arguments.only.split(",")).difference(PARTS):
         parser.error(f"unknown part {min(unknown)}")
     print(f"{usable_cores()} usable cores. The reports are composed from Open-i train and dev sentences.")
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(arguments.data, Path(scratch), arguments.fraction)
+        benchmark = Benchmark(arguments.data, Path(scratch), arguments.fraction, arguments.model)
         for part in arguments.only.split(","):
             print(f"\n{getattr(benchmark, part).__doc__}", flush=True)
             getattr(benchmark, part)()

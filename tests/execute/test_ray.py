@@ -52,8 +52,8 @@ def test_ray_gives_the_local_output_though_an_actor_and_a_worker_are_killed(tmp_
     assert contents(tmp_path / "ray") == contents(tmp_path / "local")
     assert (faults / "killed-parent").exists()
     assert (faults / "killed").exists()
-    # Once here to check the settings, once for each of two actors, and once after each of two kills.
-    assert len((faults / "loads").read_text().split()) <= 5
+    # Once for each of two actors, and once after each of two kills.
+    assert len((faults / "loads").read_text().split()) <= 4
     assert addresses
     assert all(ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback for address in addresses)
     assert not any("dashboard/dashboard.py" in child for child in children)

@@ -34,7 +34,7 @@ def test_by_default_only_large_input_gets_a_worker_a_core(tmp_path, monkeypatch,
     started = []
     monkeypatch.setattr("hilum.pipeline.BATCH_REPORTS", 1)
     monkeypatch.setattr(local, "usable_cores", lambda: 3)
-    monkeypatch.setattr(local, "_in_pool", lambda job, batches, size: started.append(size) or [])
+    monkeypatch.setattr(local, "run_in_pool", lambda job, batches, size: started.append(size) or [])
     hilum("analyze", write_lines(tmp_path / "in.jsonl", many_reports(reports)), *LABELS)
     assert started == pools
 

@@ -132,11 +132,32 @@ def test_fields_and_metadata(reports):
     assert report.metadata == {"MRN": "0042", "x": "1", "x (7)": "2", "note": "N/A"}
 
 
+def test_a_databases_null_is_no_patient(reports):
+    (report,) = reports("a.csv", "id,text,MRN,date\n1,Clear.,NULL,\\N\n")
+    assert (report.patient_id, report.date) == (None, None)
+
+
+def test_a_list_of_ids_is_not_a_table_of_reports(outcomes):
+    with pytest.raises(HilumError, match="which column"):
+        outcomes("a.csv", "accession\nA1\nA2\n")
+
+
+def test_many_reports_are_not_read_as_one(outcomes):
+    page = "<table><tr><td>id</td><td>text</td></tr><tr><td>1</td><td>Edema.</td></tr></table>"
+    assert outcomes("a.xls", page) == [("a", "<unsupported>")]
+    assert outcomes("a.json", '{"id": [1, 2], "text": ["Edema.", "Clear."]}') == [("a:1", "<malformed>")]
+
+
+def test_a_text_that_fills_its_cell_is_pointed_out(reports):
+    (report,) = reports("a.csv", "id,text\n1," + ("Lungs clear. " * 3000)[:32_767])
+    assert "cut off" in report.warnings[0]
+
+
 def test_a_column_called_report_may_hold_a_number(outcomes):
     assert outcomes("a.csv", "report,findings\n17,Lungs are clear.\n") == [("1", "Lungs are clear.")]
 
 
-@pytest.mark.parametrize("header", ["id,draft,final", "id,report,report_text", "id,text,text"])
+@pytest.mark.parametrize("header", ["id,draft,final", "id,report,report_text", "id,text,text", "id,Report,Report 2"])
 def test_an_ambiguous_table_lists_its_columns_before_any_report(header, saved):
     paths = saved("a.csv", TABLE), saved("b.csv", f"{header}\n1,Lungs are clear.,Heart is large.\n")
     with pytest.raises(HilumError, match=f"b.csv.*{header.split(',')[2]}.*--text-column"):

@@ -16,14 +16,15 @@ from hilum.cli.progress import progress_bar, summarise
 from hilum.errors import HilumError
 from hilum.execute.identity import identify, refuse_overlap
 from hilum.execute.ids import Ids
-from hilum.execute.job import Batch, Engine, Tally, relax_collector
+from hilum.execute.job import Batch, Engine, Job, Tally, relax_collector, uses_trained_models
 from hilum.execute.journal import Journal
-from hilum.execute.local import run_locally
+from hilum.execute.local import run_in_pool, run_locally
 from hilum.io.read import ReadOptions, read_sources
 from hilum.io.write import Format, Layout, format_name, load_format
 from hilum.io.write.staging import Staging
-from hilum.pipeline import Pipeline
+from hilum.pipeline import choose_settings
 from hilum.records import CHEXPERT_CLASSES
+from hilum.terminology.vocabulary import load_vocabulary
 
 
 @options.reads_reports
@@ -62,9 +63,9 @@ def analyze(
     output = None if output == Path("-") else output
     if resume and not output:
         raise HilumError("--resume needs the output of the run that it continues. Name it with -o.")
-    pipeline = Pipeline(tasks, model or (), vocabulary)
-    writer = _choose_format(output, form, Layout(tuple(pipeline.annotators), _own_classes(pipeline), not no_text))
-    engine = _choose_engine(pipeline, writer, workers, ray)
+    settings = choose_settings(tasks, model or (), vocabulary)
+    writer = _choose_format(output, form, Layout(settings.tasks, _own_classes(vocabulary), not no_text))
+    engine = _choose_engine(Job(settings, writer), workers, ray)
     ids = Ids()
     batches = ids.numbered(read_sources(sources, reading))
     written: list[Path] = []
@@ -77,7 +78,7 @@ def analyze(
         if output:
             staging = Staging(output, writer)
             refuse_overlap(sources, staging)
-            identity = identify(sources, reading, pipeline.settings, staging)
+            identity = identify(sources, reading, settings, staging)
             journal = Journal(staging, identity, resume=resume, overwrite=overwrite)
             if resume and not overwrite and not journal.can_resume and output.exists():
                 say(f"{output} is finished. Checking that this input and these settings give the same.")
@@ -90,8 +91,8 @@ def analyze(
         raise typer.Exit(1)
 
 
-def _own_classes(pipeline: Pipeline) -> tuple[str, ...]:
-    return tuple(sorted({label.name for label in pipeline.vocabulary.classes} - {*CHEXPERT_CLASSES}))
+def _own_classes(vocabulary: Path | None) -> tuple[str, ...]:
+    return tuple(sorted({label.name for label in load_vocabulary(vocabulary).classes} - {*CHEXPERT_CLASSES}))
 
 
 def _choose_format(output: Path | None, asked: str | None, layout: Layout) -> Format:
@@ -106,12 +107,15 @@ def _choose_format(output: Path | None, asked: str | None, layout: Layout) -> Fo
     return writer
 
 
-def _choose_engine(pipeline: Pipeline, writer: Format, workers: int | None, ray: str | None) -> Engine:
-    if ray is None:
-        return partial(run_locally, pipeline, writer, workers=workers)
-    from hilum.execute.cluster import run_on_ray
+def _choose_engine(job: Job, workers: int | None, ray: str | None) -> Engine:
+    """Trained models take seconds and gigabytes to load, so this process loads them only if it will use them."""
+    if ray is not None:
+        from hilum.execute.cluster import run_on_ray
 
-    return partial(run_on_ray, pipeline.settings, writer, address=ray, workers=workers)
+        return partial(run_on_ray, job, address=ray, workers=workers)
+    if workers and workers > 1 and uses_trained_models(job.settings):
+        return partial(run_in_pool, job, size=workers)
+    return partial(run_locally, job.load(), job.form, workers=workers)
 
 
 def _to_files(batches: Iterator[Batch], engine: Engine, progress: Callable[[int], None], journal: Journal) -> Tally:

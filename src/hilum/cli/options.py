@@ -17,31 +17,22 @@ Tasks = Annotated[
 Models = Annotated[list[str] | None, Option(metavar="DIR", help="A model directory or built-in name. May be repeated.")]
 Vocabulary = Annotated[Path | None, Option(metavar="FILE", help="Your own classes, phrases and cues.")]
 Workers = Annotated[int | None, Option(metavar="N", min=1, help="Processes. By default, one a core on large input.")]
-TextColumn = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="The column that holds the report. Repeat it for a column a section."),
-]
-IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")]
-ImageColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the image's path.")]
-Images = Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read from a workbook.")]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")
-]
 
 
 def _reading(
     *,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    patient_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column that holds the patient's id.")
+    text_column: Annotated[
+        list[str] | None, Option(metavar="NAME", help="The column of the report. Repeat it for a column a section.")
     ] = None,
-    date_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the exam's date.")] = None,
-    image_column: ImageColumn = None,
-    images: Images = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
+    id_column: Annotated[str | None, Option(metavar="NAME", help="The column of the report's id.")] = None,
+    patient_column: Annotated[str | None, Option(metavar="NAME", help="The column of the patient's id.")] = None,
+    date_column: Annotated[str | None, Option(metavar="NAME", help="The column of the exam's date.")] = None,
+    image_column: Annotated[str | None, Option(metavar="NAME", help="The column of the image's path.")] = None,
+    images: Annotated[Path | None, Option(metavar="DIR", help="A folder of the reports' images.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read from a workbook.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The input's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
 ) -> None:
     """The options that make up a `ReadOptions`."""
 

@@ -20,7 +20,6 @@ from hilum.errors import HilumError, require
 from hilum.execute.job import Batch, Chunk, Job, uses_trained_models
 from hilum.execute.local import usable_cores
 from hilum.execute.worker import Worker
-from hilum.io.write import Format
 from hilum.pipeline import Settings
 
 LOCAL = "local"
@@ -33,12 +32,12 @@ _UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
 
 
 def run_on_ray(
-    settings: Settings, form: Format, batches: Iterable[Batch], address: str = LOCAL, workers: int | None = None
+    job: Job, batches: Iterable[Batch], address: str = LOCAL, workers: int | None = None
 ) -> Generator[Chunk, None, None]:
     """One chunk for each batch, in order. By default there is an actor for each core, or each GPU if models use one."""
     with connected(address, workers) as ray:
         try:
-            trained = uses_trained_models(settings)
+            trained = uses_trained_models(job.settings)
             # A trained model takes so long over a batch that an actor with several in hand would leave others idle.
             in_hand = 1 if trained else 2
             blocks = [ray.put(block) for block in _blocks(iter(batches), in_hand)]
@@ -50,7 +49,7 @@ def run_on_ray(
             actors = min(workers or available, available, len(blocks))
             results = ray.data.from_arrow_refs(blocks).map_batches(
                 _Analyser,
-                fn_constructor_args=(Job(_with_full_paths(settings), form),),
+                fn_constructor_args=(Job(_with_full_paths(job.settings), job.form),),
                 compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=in_hand),
                 batch_size=None,
                 batch_format="pyarrow",

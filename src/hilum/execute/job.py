@@ -23,6 +23,9 @@ class Job(Struct, frozen=True):
     settings: Settings
     form: Format
 
+    def load(self) -> Pipeline:
+        return Pipeline(self.settings.tasks, self.settings.models, self.settings.vocabulary)
+
 
 class Batch(Struct, frozen=True):
     first_row: int

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from itertools import chain, islice
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def run_locally(
     batches = chain(iter(head), batches)
     del head
     if pooled:
-        yield from _in_pool(Job(pipeline.settings, form), batches, workers)
+        yield from run_in_pool(Job(pipeline.settings, form), batches, workers)
     else:
         yield from (process(pipeline, form, batch) for batch in batches)
 
@@ -44,7 +44,8 @@ def usable_cores() -> int:
         return cores
 
 
-def _in_pool(job: Job, batches: Iterator[Batch], size: int) -> Iterator[Chunk]:
+def run_in_pool(job: Job, batches: Iterable[Batch], size: int) -> Generator[Chunk, None, None]:
+    """One chunk for each batch, in order, from `size` workers that share the cores evenly."""
     from concurrent.futures import Future, ThreadPoolExecutor
     from queue import SimpleQueue
 

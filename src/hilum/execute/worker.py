@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from hilum.errors import HilumError
 from hilum.execute.job import Batch, Chunk, Job, Tally, chunk_of, process, relax_collector
-from hilum.pipeline import Pipeline, failed
+from hilum.pipeline import failed
 from hilum.records import Failure
 
 ATTEMPTS = 3
@@ -105,7 +105,7 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     try:
         job: Job = inbox.get()
-        pipeline = Pipeline(job.settings.tasks, job.settings.models, job.settings.vocabulary)
+        pipeline = job.load()
         _send(None, answers)
         while True:
             _send(process(pipeline, job.form, inbox.get()), answers)

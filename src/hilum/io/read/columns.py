@@ -27,7 +27,7 @@ FIELD_NAMES = {
     "image": ["image", "imagepath", "imagefile", "images", "imagepaths", "pathtoimage", "dicompath"],
     "patient_id": """patientid subjectid mrn patientmrn patmrnid patid ptid ptmrn patmrn medicalrecordnumber medrecno
         patientnumber patientno hospitalnumber nhsnumber""".split(),  # noqa: SIM905
-    "date": ["date", "studydate", "examdate", "reportdate"],
+    "date": ["date", "studydate", "examdate", "studydatetime", "examdatetime", "dateofexam", "reportdate"],
     "modality": ["modality"],
 }
 LINE_NAMES = ("line", "linenumber", "linenum", "lineno", "noteline")
@@ -66,12 +66,17 @@ def text_columns(names: Sequence[str], sample: Sequence[Row], source: Source) ->
     if source.options.text_columns:
         return [named_column(name, names, source.name) for name in source.options.text_columns]
     if found := text_columns_by_name(names, sample):
+        if more := _continuations(names[found[0]], names) if len(found) == 1 else []:
+            raise HilumError(
+                f"{source.name}: the report in {names[found[0]]!r} may go on in {listed(more)}. "
+                "Name each of its columns with --text-column."
+            )
         return found
     if has_only_images(names, sample):
         return requests(names)
     prose = [index for index in prose_columns(len(names), sample) if not header_for(names[index])]
     likely = [index for index in prose if _TEXT_WORD.search(names[index].lower())] or prose
-    if len(names) == 1 or len(likely) == 1:
+    if (len(names) == 1 and not is_id(names[0])) or len(likely) == 1:
         return likely or [0]
     raise HilumError(
         f"{source.name}: cannot tell which column holds the report. The columns are {listed(names)}. "
@@ -96,6 +101,12 @@ def text_columns_by_name(names: Sequence[str], sample: Sequence[Row]) -> list[in
     if sections:
         return [] if others and not set(sections).intersection(prose) else sections
     return whole if len(whole) == 1 and not prose else []
+
+
+def _continuations(first: str, names: Sequence[str]) -> list[str]:
+    """Columns such as "Report 2" beside "Report", over which databases spread a long text. "text" is always whole."""
+    keys = [f"{squeeze_name(first)}{part}{number}" for part in ("", "part") for number in range(1, 10)]
+    return [name for name in names if squeeze_name(name) in keys and first != "text"]
 
 
 def has_only_images(names: Sequence[str], sample: Sequence[Row]) -> bool:

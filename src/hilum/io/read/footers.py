@@ -15,7 +15,7 @@ _COUNT = re.compile(
     rf"""\(?\d[\d,.]*+\ {_THINGS}(?:\ (?:affected|selected|returned|found|exported))?[).]*
     | (?:(?:grand\ )?total(?:\ {_THINGS})?|(?:total\ )?number\ of\ {_THINGS}|(?:{_THINGS}\ )?count|rows|records)
       [\ :=]++\d[\d,.\ ]*+{_THINGS}?
-    | page\ \d+\ of\ \d+ | --++(?:\ --++)+""",
+    | page\ \d+\ of\ \d+ | --++(?:[\ +]--++)+""",
     re.IGNORECASE | re.VERBOSE,
 )
 """A whole row: a count, a page number, or the rule under a header."""

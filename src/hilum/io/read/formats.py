@@ -108,6 +108,8 @@ def _read_characters(chunks: Iterator[str], source: Source) -> Iterator[Report]:
         return _read_json(chunks, head, source)
     if source.suffix == ".hl7":
         return read_hl7(chunks, source)
+    if source.suffix == ".xls" and head.lstrip().startswith("<"):
+        raise Unreadable("unsupported", "this is a web page or XML named as a workbook. Save it from Excel as .xlsx")
     if source.suffix in (".html", ".htm") or _HTML.match(head):
         from hilum.io.read.markup import html_text
 

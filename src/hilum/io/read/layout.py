@@ -15,6 +15,8 @@ from hilum.records import Report
 
 _PLAIN_ID = re.compile(r"(?=\D*\d)[\w.:/-]{1,64}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|VALUE!|REF!|DIV/0!|NUM!|NULL!|SPILL!)")
+_FULL_CELL = 32_767
+_DATABASE_NULLS = ("", "NULL", "\\N")
 _CLOSING = ("IMPRESSION", "ADDENDUM")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
@@ -53,6 +55,9 @@ class Layout:
         """The `number`th record of the table, which stands at, say, "line" 7."""
         id, warnings = self._id(row, number)
         try:
+            if self.id_column is not None and isinstance(row[self.id_column], list | dict):
+                id = self.source.numbered(number, True)
+                raise Unreadable("malformed", "the id is many values. Save a record for each report, not whole columns")
             text = self._report_text(row)
             if self._closing:
                 text = self._completed(text, row)
@@ -60,6 +65,8 @@ class Layout:
             metadata = {name: cell if type(cell := row[i]) is str else plain(cell) for name, i in self._metadata}
         except Unreadable as problem:
             return self.source.failed(problem, f"{unit} {position}", id)
+        if len(text) == _FULL_CELL:
+            warnings = (*warnings, "The text just fills a spreadsheet's cell, so its end may have been cut off.")
         image = None
         if self._image is not None and self.source.options.follow_images:
             image = self._image_path(row[self._image])
@@ -120,7 +127,7 @@ class Layout:
 
 
 def _field(row: Row, index: int | None) -> str | None:
-    return None if index is None else as_text(row[index]).strip() or None
+    return None if index is None or (value := as_text(row[index]).strip()) in _DATABASE_NULLS else value
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Category, Finding
+from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Category, Evidence, Finding
 
 TASKS = ("labels", "findings", "nodes", "impression", "xray")
 
@@ -56,6 +56,13 @@ def layout_of(records: Iterable[Analysis], text: bool = True) -> Layout:
         tasks.update(task for task in TASKS if getattr(record, task) is not None)
         classes.update(record.labels or ())
     return Layout(tuple(task for task in TASKS if task in tasks), tuple(sorted(classes - {*CHEXPERT_CLASSES})), text)
+
+
+def evidence_by_label(record: Analysis) -> dict[str, list[Evidence]]:
+    mentions: dict[str, list[Evidence]] = {}
+    for evidence in record.evidence or ():
+        mentions.setdefault(evidence.label, []).append(evidence)
+    return mentions
 
 
 def places_of(finding: Finding) -> Sequence[Anatomy | Category]:

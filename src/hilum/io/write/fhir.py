@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from hilum.io.write.base import Format, places_of, to_json
+from hilum.io.write.base import Format, evidence_by_label, places_of, to_json
 from hilum.io.write.jsonl import json_lines
 from hilum.io.write.tables import as_text
 from hilum.records import Analysis, Anatomy, Evidence, Finding, Node, Size, Span
@@ -66,9 +66,7 @@ def observations(record: Analysis, row: int) -> Iterator[Resource]:
     if when := _date_time(record.date):
         shared["effectiveDateTime"] = when
     shared["derivedFrom"] = [{"type": "DocumentReference", "identifier": {"value": _string(record.id) or str(row)}}]
-    evidence: dict[str, list[Evidence]] = {}
-    for item in record.evidence or ():
-        evidence.setdefault(item.label, []).append(item)
+    evidence = evidence_by_label(record)
     bodies = [
         _report(record, row),
         *(_label(name, assertion, evidence.get(name, ())) for name, assertion in (record.labels or {}).items()),

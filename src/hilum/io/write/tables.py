@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from hilum.errors import HilumError
-from hilum.io.write.base import Format, Layout, places_of, to_json
-from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Evidence, Size, Span
+from hilum.io.write.base import Format, Layout, evidence_by_label, places_of, to_json
+from hilum.records import CHEXPERT_CLASSES, Analysis, Anatomy, Size, Span
 
 Columns = dict[str, type]
 """Each column's type, by name and in order: str, int, float or bool."""
@@ -155,9 +155,7 @@ def as_text(value: object) -> str | None:
 
 
 def _labels(number: int, record: Analysis) -> Iterator[Row]:
-    mentions: dict[str, list[Evidence]] = {}
-    for evidence in record.evidence or ():
-        mentions.setdefault(evidence.label, []).append(evidence)
+    mentions = evidence_by_label(record)
     for label, assertion in (record.labels or {}).items():
         for first in mentions.get(label, ()):
             if first.assertion == assertion:
