@@ -2,11 +2,12 @@
 
 import io
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
-from running import hilum, write_lines
+from running import hilum, many_reports, wait_until, write_lines
 from serving import opened, serving
 
 from hilum.server import guard
@@ -147,6 +148,16 @@ def test_a_token_guards_every_route_with_data(tmp_path):
 def test_a_taken_port_is_named(service):
     result = hilum("serve", "--port", service.base_url.port)
     assert (result.status, "--port" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
+def test_a_signal_ends_the_service_without_waiting_for_its_batch(tmp_path, number, status):
+    source = write_lines(tmp_path / "in.jsonl", many_reports(3, stalls=1))
+    with serving(source, wait=False, cwd=tmp_path, faults=tmp_path / "faults") as service:
+        wait_until((tmp_path / "faults" / "stalled").exists)
+        assert service.get("/health").json()["corpus"] == "analysing"
+        service.process.send_signal(number)
+        assert (service.process.communicate(timeout=60), service.process.returncode) == (("", ""), status)
 
 
 def test_an_image_without_a_model_is_not_passed_over_in_silence(service):

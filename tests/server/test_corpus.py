@@ -66,7 +66,7 @@ def test_each_count_is_the_size_of_its_filter(examples):
     client, _ = examples
     within = {"group": "anatomy", "name": "Respiratory"}
     counts = search(client, within, assertions=["present", "possible"])["counts"]
-    assert all(counts.values())
+    assert [group for group, named in counts.items() if not named] == ["xray"]
     for group, named in counts.items():
         for name, count in named.items():
             criterion = {"group": group, "name": name, "assertions": ["present", "possible"]}
@@ -139,6 +139,14 @@ def test_a_failure_is_listed_as_one_and_is_not_normal(tmp_path):
         found = search(client)
     assert [bool(report["error"]) for report in found["reports"]] == [False, True, True]
     assert (found["counts"]["status"]["failed"], found["counts"]["label"]) == (2, {"No Finding": 1})
+
+
+def test_the_list_shows_findings_where_the_labels_are_all_denied(tmp_path):
+    text = "FINDINGS: No pleural effusion. A liver cyst.\nIMPRESSION: Acute diverticulitis. " + "Follow up soon. " * 20
+    with opened(tmp_path / "db", write_lines(tmp_path / "in.jsonl", [{"text": text, "modality": "CT"}])) as client:
+        [report] = search(client)["reports"]
+    assert report["tags"] == [["Diverticulitis", "present"], ["Cyst", "present"]]
+    assert report["excerpt"].endswith((" Follow…", " up…", " soon.…"))
 
 
 def test_an_uploaded_corpus_names_no_image(tmp_path):

@@ -156,7 +156,7 @@ def test_correct_reload_and_export_gold(new_page, service, tmp_path):
     expect(card(page, "Labels")).to_contain_text("Not gold until accepted")
     page.get_by_role("link", name="Review").click()
     expect(card(page, "Gold")).to_contain_text("not yet accepted")
-    [record] = [each for each in load_gold(downloaded(page, "Export gold", tmp_path)) if each.id == "emoji"]
+    [record] = [each for each in load_gold(downloaded(page, "Export all", tmp_path)) if each.id == "emoji"]
     blob = record.findings[1]
     assert (record.text, record.labels, record.nodes) == (OWN[0]["text"], None, None)
     assert [record.text[span.start : span.end] for span in (blob.trigger, *blob.anatomy, blob.size)] == [
@@ -202,11 +202,67 @@ def test_the_queue_accepts_only_what_was_in_view_and_undo_goes_back(new_page, tm
         assert gold(service) == []
 
 
+def test_one_who_reviews_only_the_sample_by_keyboard_can_train_and_test(new_page, tmp_path):
+    rows = [{"id": name, "text": "The heart is not enlarged. A blob, and a blobby area. A cyst."} for name in "abc"]
+    with opened(tmp_path / "db", write_lines(tmp_path / "in.jsonl", rows)) as service, listening(service) as address:
+        page = new_page(address)
+        page.get_by_role("link", name="Review").click()
+        page.get_by_label("Labels").uncheck()
+        page.get_by_role("heading", name="Review").click()
+        press(page, "r")
+        expect(page.locator(".text [data-assertion]")).to_have_text(["enlarged", "cyst"])
+        for letters in ("BLO", ""):
+            press(page, "/")
+            page.get_by_label("Their first letters").press_sequentially(letters)
+            press(page, "Enter")
+            expect(page.get_by_role("button", name="Finding", exact=True)).to_be_visible()
+        press(page, "f")
+        page.get_by_label("Anatomy, where no words name it").select_option("Hepato-Biliary/Liver")
+        press(page, "Enter")
+        expect(page.locator(".item.current")).to_contain_text("blobbyLiver")
+        for done in range(3):
+            expect(page.locator(".queue")).to_contain_text(f"{done} of 3 reviewed")
+            press(page, "Shift+A")
+        rest, sample = (load_gold(downloaded(page, f"Export to {use} on", tmp_path)) for use in ("train", "test"))
+        assert [[len(record.findings) for record in part] for part in (rest, sample)] == [[2, 2], [3]]
+        page.get_by_label("Hold out").fill("3")
+        page.get_by_role("button", name="Export to train on").click()
+        expect(page.locator(".toast")).to_contain_text("no reports, so no file")
+        page.reload()
+        expect(page.get_by_label("Hold out")).to_have_value("3")
+
+
+def test_the_text_shows_the_marks_of_the_card_at_the_cursor(new_page, tmp_path):
+    (tmp_path / "a.txt").write_text("The heart is not enlarged. A cyst.")
+    hilum("analyze", tmp_path / "a.txt", "-o", tmp_path / "a.html")
+    page = new_page((tmp_path / "a.html").as_uri())
+    card(page, "Findings").locator(".item").first.click()
+    expect(page.locator(".text [data-assertion]")).to_have_text(["enlarged", "cyst"])
+    card(page, "Labels").locator(".item").last.click()
+    expect(page.locator(".text [data-assertion]")).to_have_text(["heart", " ", "is not", " ", "enlarged"])
+
+
+def test_shares_are_of_the_analysed_reports_and_a_task_that_did_not_run_has_no_chart(new_page, tmp_path):
+    rows = [{"text": text} for text in ("A pleural effusion.", "No effusion. A liver cyst.", "", "")]
+    source = write_lines(tmp_path / "in.jsonl", rows)
+    hilum("analyze", source, "--tasks", "labels,findings", "-o", tmp_path / "a.html")
+    with opened(tmp_path / "db", source, tasks="labels,findings") as service, listening(service) as address:
+        for page in map(new_page, (address, (tmp_path / "a.html").as_uri())):
+            expect(card(page, "Labels")).to_contain_text("of the 2 analysed")
+            expect(page.get_by_role("button", name="Pleural Effusion")).to_contain_text("50%")
+            expect(page.locator(".charts h2 >> visible=true")).to_have_text(["Labels", "Findings by anatomy"])
+            expect(page.get_by_role("button", name="Liver")).to_be_hidden()
+            page.get_by_label("Parts of Hepato-Biliary").click()
+            page.get_by_role("button", name="Liver").click()
+            expect(page.locator(".entry .id")).to_have_text(["2"])
+
+
 def test_an_xray_shows_with_its_heat_map_from_the_corpus_and_by_upload(new_page, tmp_path):
     pytest.importorskip("timm")
     records = studies(tmp_path, 24)
     data, model = write_records(tmp_path / "gold.jsonl", records), tmp_path / "model"
     settings = "fast=false", f"model.size={SIZE}", "model.layers=[1, 2]", "model.penalty=0.5", "model.sharing=0"
+    settings += ("model.calibrate=false",)  # Or the probabilities are so sure that no word moves them.
     options = "--checkpoint", make_dino(tmp_path / "dino"), "--threads", 1, *(f"--set={text}" for text in settings)
     assert hilum("train", "xray", "--train", data, "--dev", data, *options, "-o", model).status == 0
     rows = [{"id": "unreported heart", "text": "FINDINGS: The lungs are clear.", "image": records[1].image}]
@@ -219,7 +275,17 @@ def test_an_xray_shows_with_its_heat_map_from_the_corpus_and_by_upload(new_page,
         page.get_by_role("button", name="Disagreements first").click()
         expect(page.locator(".disagreements")).to_contain_text("Cardiomegalynothingflagged")
         expect(page.get_by_role("button", name="Heat map of Cardiomegaly")).to_be_visible()
-        assert page.locator(".heat").bounding_box() == page.get_by_alt_text("The X-ray").bounding_box()
+        small = page.get_by_alt_text("The X-ray").bounding_box()
+        assert page.locator(".heat").bounding_box() == small
+        press(page, "x")
+        expect(page.locator(".xray:fullscreen")).to_be_visible()
+        assert page.locator(".heat").bounding_box() == page.get_by_alt_text("The X-ray").bounding_box() != small
+        press(page, "h", "x")
+        expect(page.locator(":is(.heat, .xray:fullscreen) >> visible=true")).to_have_count(0)
+        page.get_by_role("link", name="Corpus").click()
+        card(page, "By the X-ray model").get_by_role("button", name="Cardiomegaly").click()
+        expect(page.locator(".criterion")).to_contain_text("Cardiomegaly by the X-ray model")
+        expect(page.locator(".entry")).to_have_count(1)
 
         page.get_by_role("link", name="Paste").click()
         page.get_by_label("Report", exact=True).fill("🫁\nINDICATION: Check tube placement.")

@@ -146,6 +146,8 @@ def test_the_estimate_uses_the_random_order_without_gaps(start):
         low, high = measures(client)["Findings"]["precision"]["interval"]
         assert low < 0.5 < high == 1
         assert [len(gold(client, part=part)) for part in ("all", "sample", "rest")] == [7, 3, 4]
+        rest, tested = (gold(client, part=part, held_out=1) for part in ("rest", "sample"))
+        assert (len(rest), ["findings" in record for record in tested]) == (6, [True])
         assert (step(client, tasks=["labels"]), step(client)) == (order[3], order[0])
         review(client, order[3], "labels")
         assert measures(client)["All labels"]["reports"] == 8

@@ -8,7 +8,7 @@ import os
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -101,10 +101,6 @@ class Database:
         """The first cell of the answer, or None if it has no rows."""
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
-
-    def many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
-        with self.lock:
-            self._connection.executemany(sql, rows)
 
     def setting(self, name: str) -> Any:
         return self.value("SELECT value FROM settings WHERE name = ?", name)

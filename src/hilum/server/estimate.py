@@ -11,8 +11,8 @@ from hilum.evaluation.results import scorer
 from hilum.metrics.classification import precision_recall_f1
 from hilum.metrics.scores import Key, Scores, Tally, total
 from hilum.metrics.significance import bootstrap
-from hilum.server.corpus import Corpus
-from hilum.server.queues import sample
+from hilum.server.corpus import Corpus, Entry
+from hilum.server.queues import samples
 from hilum.server.reviews import gold
 
 MEASURES = {
@@ -28,7 +28,8 @@ _Z = 1.959964
 
 def estimate(corpus: Corpus, classes: Sequence[str]) -> list[dict[str, Any]]:
     """A row for each measure that has a sample. Labels also have a row for each class."""
-    return [row for task in MEASURES for row in _rows(corpus, task, classes)]
+    judged = {task: list(corpus.stream(numbers)) for task, numbers in samples(corpus).items() if task in MEASURES}
+    return [row for task, entries in judged.items() if entries for row in _rows(entries, task, classes)]
 
 
 def wilson(right: float, count: float) -> tuple[float, float]:
@@ -37,9 +38,7 @@ def wilson(right: float, count: float) -> tuple[float, float]:
     return max((centre - spread) / (count + _Z**2), 0), min((centre + spread) / (count + _Z**2), 1)
 
 
-def _rows(corpus: Corpus, task: str, classes: Sequence[str]) -> Iterator[dict[str, Any]]:
-    if not (entries := list(corpus.stream(sample(corpus, task)))):
-        return
+def _rows(entries: Sequence[Entry], task: str, classes: Sequence[str]) -> Iterator[dict[str, Any]]:
     truths = [gold(entry.stored.record, entry.review) for entry in entries]
     truths = [replace(truth, metadata=truth.metadata | {"judged_classes": classes}) for truth in truths]
     tallies = scorer(task).score(truths, [entry.stored.record for entry in entries]).tallies

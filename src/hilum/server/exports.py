@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from fastapi.responses import StreamingResponse
 from msgspec.structs import replace
@@ -14,35 +15,39 @@ from hilum.io.write import write
 from hilum.io.write.tables import table_path
 from hilum.records import Analysis
 from hilum.server.corpus import Corpus
-from hilum.server.index import Criterion
-from hilum.server.queues import sample
-from hilum.server.reviews import Task, gold
+from hilum.server.queues import samples
+from hilum.server.reviews import gold
 
 Part = Literal["all", "sample", "rest"]
 
 _BLOCK_BYTES = 1 << 20
 
 
-def gold_records(corpus: Corpus, part: Part, detached: bool) -> Iterator[Analysis]:
-    """The accepted tasks of each reviewed report. In "sample", a report has only the tasks that it was sampled for.
+def gold_records(corpus: Corpus, part: Part, detached: bool, held_out: int | None = None) -> Iterator[Analysis]:
+    """The accepted tasks of each reviewed report.
 
-    "rest" has no report of a patient in the sample, since follow-up reports repeat each other's words.
+    "sample" is the first `held_out` reports of each task's random sample, with only the tasks that they stand for.
+    "rest" has no report of their patients, since follow-up reports repeat each other's words.
     """
-    tested = {record.patient_id for record in _gold(corpus, "sample", False)} - {None} if part == "rest" else set()
-    return (record for record in _gold(corpus, part, detached) if record.patient_id not in tested)
-
-
-def _gold(corpus: Corpus, part: Part, detached: bool) -> Iterator[Analysis]:
     with corpus.database.lock:
-        numbers = corpus.index.numbers(corpus.index.passing([Criterion("status", "reviewed")])).tolist()
-        samples = {task: set(sample(corpus, task)) for task in get_args(Task)}
-    for entry in corpus.stream(numbers):
-        sampled = frozenset(task for task in entry.review.accepted if entry.number in samples[task])
-        if entry.review.accepted and part in ("all", "sample" if sampled else "rest"):
-            review = replace(entry.review, accepted=sampled) if part == "sample" else entry.review
-            yield gold(entry.stored.record, review, bool(sampled))
-    if detached and part != "sample":
-        yield from (gold(report, review) for report, review in corpus.detached() if review.accepted)
+        reviewed = corpus.index.numbers(corpus.index.having("reviewed")).tolist()
+        by_task = samples(corpus)
+    sampled = set(chain(*by_task.values()))
+    tests = {task: set(numbers[:held_out]) for task, numbers in by_task.items() if part != "all"}
+    tested = set(chain(*tests.values()))
+    patients = set()
+    for entry in corpus.stream(sorted(tested)):
+        patients.add(entry.stored.record.patient_id)
+        if part == "sample":
+            tasks = frozenset(task for task in entry.review.accepted if entry.number in tests[task])
+            yield gold(entry.stored.record, replace(entry.review, accepted=tasks), True)
+    if part != "sample":
+        entries = corpus.stream([number for number in reviewed if number not in tested])
+        rest = chain(
+            (gold(entry.stored.record, entry.review, entry.number in sampled) for entry in entries),
+            (gold(report, review) for report, review in (corpus.detached() if detached else ()) if review.accepted),
+        )
+        yield from (record for record in rest if record.patient_id is None or record.patient_id not in patients)
 
 
 def download(records: Iterable[Analysis], name: str, table: str = "reports", text: bool = True) -> StreamingResponse:

@@ -88,6 +88,9 @@ class Index:
             cohort &= self._passing(criterion)
         return cohort
 
+    def having(self, status: str) -> Mask:
+        return self._passing(Criterion("status", status))
+
     def counts(self, cohort: Mask, assertions: Assertions) -> dict[str, dict[str, int]]:
         """By group and name, how many of the cohort's reports have such a fact with one of these assertions."""
         named: dict[tuple[str, str], list[NDArray[np.intp]]] = {}

@@ -8,10 +8,10 @@ hard ones can bias it.
 import time
 from collections.abc import Collection, Iterator
 from itertools import filterfalse, takewhile
-from typing import Literal
+from typing import Literal, get_args
 
 from hilum.server.corpus import Corpus
-from hilum.server.index import Criterion, Mask
+from hilum.server.reviews import Task
 
 LEASE_SECONDS = 600
 
@@ -38,7 +38,7 @@ class Queues:
             held = {number for number, _ in self._leases.values()}
             waiting = corpus.index.mask()
             for task in tasks:
-                waiting |= ~(_status(corpus, f"accepted {task}") | _status(corpus, f"lacks {task}"))
+                waiting |= ~(corpus.index.having(f"accepted {task}") | corpus.index.having(f"lacks {task}"))
             shared = None
             for number in filter(waiting.__getitem__, _in_order(corpus, order)):
                 key: str = corpus.database.value("SELECT key FROM reports WHERE number = ?", number)
@@ -50,16 +50,15 @@ class Queues:
             return shared
 
 
-def sample(corpus: Corpus, task: str) -> list[int]:
-    """The numbers of the reports in the task's random sample. A report with no result for the task is passed over."""
+def samples(corpus: Corpus) -> dict[Task, list[int]]:
+    """Each task's sample, as report numbers in order. A report with no result for the task is passed over."""
+    found = {}
     with corpus.database.lock:
-        accepted, lacking = _status(corpus, f"accepted {task}"), _status(corpus, f"lacks {task}")
-        judged = filterfalse(lacking.__getitem__, _in_order(corpus, "random"))
-        return list(takewhile(accepted.__getitem__, judged)) if accepted.any() else []
-
-
-def _status(corpus: Corpus, name: str) -> Mask:
-    return corpus.index.passing([Criterion("status", name)])
+        for task in get_args(Task):
+            accepted, lacking = corpus.index.having(f"accepted {task}"), corpus.index.having(f"lacks {task}")
+            judged = filterfalse(lacking.__getitem__, _in_order(corpus, "random"))
+            found[task] = list(takewhile(accepted.__getitem__, judged)) if accepted.any() else []
+    return found
 
 
 def _in_order(corpus: Corpus, order: Order) -> Iterator[int]:

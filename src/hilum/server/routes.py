@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
+from fastapi import APIRouter, Form, HTTPException, Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from msgspec import Struct
 
@@ -114,13 +114,17 @@ def review_routes(workspace: Workspace) -> APIRouter:
         return reply({"measures": estimate(corpus, workspace.classes) if workspace.intake.state == "ready" else []})
 
     @router.get("/gold")
-    def gold(part: Part = "all", detached: bool = False) -> Response:
+    def gold(
+        part: Part = "all", detached: bool = False, held_out: Annotated[int | None, Query(ge=0)] = None
+    ) -> Response:
         """The accepted tasks as JSON Lines, for `hilum train` and `hilum evaluate`.
 
-        `part` is the random `sample`, the `rest`, or `all`. `detached` adds reviews of texts that have left the corpus.
+        `part` is the random `sample` to test on, the `rest` to train on, or `all`. `held_out` ends the sample after
+        that many reports, and the others join the rest. `detached` adds reviews of texts that have left the corpus.
         """
         if workspace.intake.is_busy or (workspace.intake.error and not detached and corpus.detached()):
             raise HTTPException(409, "Not all of the corpus is analysed, so some reviews would be missing.")
-        return download(gold_records(corpus, part, detached), "gold.jsonl" if part == "all" else f"gold-{part}.jsonl")
+        name = "gold.jsonl" if part == "all" else f"gold-{part}.jsonl"
+        return download(gold_records(corpus, part, detached, held_out), name)
 
     return router

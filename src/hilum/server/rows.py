@@ -2,18 +2,17 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import get_args
 
 import msgspec
 from msgspec import Struct
 
-from hilum.io.page.facts import Fact, facts_of, status
+from hilum.io.page.facts import Fact, coverage_of, facts_of, status
 from hilum.io.write import Format, Layout
 from hilum.io.write.base import to_json
 from hilum.pipeline import Settings
 from hilum.records import Analysis
 from hilum.server.disagreement import Disagreement, disagreements
-from hilum.server.reviews import UNREVIEWED, Review, Task, corrected, review_facts
+from hilum.server.reviews import UNREVIEWED, Review, corrected, review_facts
 
 
 class Stored(Struct, frozen=True):
@@ -22,8 +21,7 @@ class Stored(Struct, frozen=True):
 
     def facts(self, review: Review) -> list[Fact]:
         disputed = [status("disputed")] * bool(self.disagreements)
-        lacking = [status(f"lacks {task}") for task in get_args(Task) if task not in self.record.models]
-        return [*facts_of(corrected(self.record, review)), *disputed, *lacking, *review_facts(review)]
+        return [*facts_of(corrected(self.record, review)), *disputed, *coverage_of(self.record), *review_facts(review)]
 
 
 class Row(Struct, frozen=True, array_like=True):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -16,10 +16,10 @@ from hilum.pipeline import Pipeline
 from hilum.records import Analysis, Report
 from hilum.server.corpus import Corpus, Entry, Filter
 from hilum.server.disagreement import Disagreement
-from hilum.server.index import Assertions, Criterion
+from hilum.server.index import Assertions
 from hilum.server.intake import Intake
 from hilum.server.lanes import SharedPipeline
-from hilum.server.queues import Order, Queues
+from hilum.server.queues import Order, Queues, samples
 from hilum.server.reviews import Review, Task
 
 
@@ -85,7 +85,7 @@ class Workspace:
         index = self.corpus.index
         with self.corpus.database.lock:
             states = ("reviewed", "unaccepted", "disputed", "failed")
-            counts = {name: int(index.passing([Criterion("status", name)]).sum()) for name in states}
+            counts = {name: int(index.having(name).sum()) for name in states}
             return {
                 "name": self.path.name,
                 "state": self.intake.state,
@@ -93,6 +93,8 @@ class Workspace:
                 "takes_upload": not self._has_input,
                 "reports": index.last - index.first,
                 "models": {task: annotator.name for task, annotator in self.pipeline.annotators.items()},
+                "accepted": {task: int(index.having(f"accepted {task}").sum()) for task in get_args(Task)},
+                "sampled": max(map(len, samples(self.corpus).values())),
                 "detached": len(self.corpus.detached()),
                 "terminology": self.terminology,
                 **counts,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hilum.errors import HilumError
 from hilum.io.page import ASSETS, terminology
-from hilum.io.page.facts import facts_of, summary_of
+from hilum.io.page.facts import coverage_of, facts_of, summary_of
 from hilum.io.write.base import Format, to_json
 from hilum.records import Analysis
 
@@ -26,7 +26,10 @@ class Html(Format):
     def encode(self, records: Sequence[Analysis], first_row: int) -> bytes:
         if first_row + len(records) - 1 > MAX_REPORTS:
             raise HilumError(f"One HTML file holds up to {MAX_REPORTS:,} reports. For more, use hilum serve.")
-        entries = [{"record": record, "facts": facts_of(record), "summary": summary_of(record)} for record in records]
+        entries = [
+            {"record": record, "facts": facts_of(record) + coverage_of(record), "summary": summary_of(record)}
+            for record in records
+        ]
         return _data("reports", entries)
 
     def finish(self, spool: Path, path: Path) -> None:

@@ -1,6 +1,6 @@
 // The service, as the page calls it.
 import { ask, field, h } from "./dom.js";
-import { remembered } from "./shell.js";
+import { remembered, toast } from "./shell.js";
 
 const token = remembered("token", "");
 let asking;
@@ -43,7 +43,10 @@ export async function call(method, path, body) {
 export async function download(method, path, body) {
   const response = await send(method, `v1/${path}`, body);
   const name = response.headers.get("Content-Disposition").match(/"(.*)"/)[1];
-  const url = URL.createObjectURL(await response.blob());
+  const file = await response.blob();
+  if (!file.size) return toast("That export has no reports, so no file was saved.");
+  const url = URL.createObjectURL(file);
   h("a", { href: url, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(url), 60000);
+  toast(`Saved as ${name}.`);
 }

@@ -1,5 +1,5 @@
 // The corpus: filters, charts, and the reports that pass.
-import { CHARTS, chartRows, nameOf } from "./charts.js";
+import { CHARTS, analysedFor, chartRows, nameOf } from "./charts.js";
 import { button, counted, fill, h, select } from "./dom.js";
 import { SIDES, TRENDS, tone } from "./names.js";
 import { remembered } from "./shell.js";
@@ -42,7 +42,11 @@ export async function corpusView(search, actions, notices = () => null) {
     "div.criteria",
     "section.card.list",
   ].map((name) => h(name));
-  const charts = Object.fromEntries(Object.keys(CHARTS).map((group) => [group, h("div.bars")]));
+  const charts = Object.entries(CHARTS).map(([group, title]) => {
+    const [bars, base] = [h("div.bars", { "data-group": group }), h("span.source")];
+    const card = h("section.card", { "aria-label": title }, h("header", {}, h("h2", {}, title), base), bars);
+    return { group, bars, base, card };
+  });
   const words = h("input.search", {
     type: "search",
     placeholder: "Search for a phrase or an id",
@@ -93,6 +97,7 @@ export async function corpusView(search, actions, notices = () => null) {
     if (offset && offset >= found.total) return change({});
     fill(total, found.total < found.of && `${found.total.toLocaleString("en")} of `, counted(found.of, "report"));
     fill(banner, notices());
+    for (const part of [words, stances, list]) part.hidden = !found.of;
     const present = Object.keys(STATES).filter((name) => found.counts.status[name]);
     fill(
       states,
@@ -107,11 +112,14 @@ export async function corpusView(search, actions, notices = () => null) {
         button(label, () => change({ stance: name }), { "aria-pressed": name === stance, "data-id": name }),
       ),
     );
-    for (const [group, bars] of Object.entries(charts)) {
+    for (const { group, bars, base, card } of charts) {
+      const analysed = analysedFor(group, found);
+      card.hidden = !analysed;
+      fill(base, analysed < found.total && `of the ${analysed.toLocaleString("en")} analysed`);
       bars.style.setProperty("--digits", `${found.total.toLocaleString("en").length}ch`);
       fill(
         bars,
-        chartRows(group, found.counts[group], found.total, (name) => toggle({ group, name, assertions })),
+        chartRows(group, found.counts[group], analysed, (name) => toggle({ group, name, assertions })),
       );
     }
     const turn = (to) => change({ offset: to }).then(() => list.scrollIntoView());
@@ -133,9 +141,6 @@ export async function corpusView(search, actions, notices = () => null) {
   });
   drawCriteria();
   await refresh();
-  const cards = Object.entries(CHARTS).map(([group, title]) =>
-    h("section.card", { "aria-label": title }, h("header", {}, h("h2", {}, title)), charts[group]),
-  );
   return {
     element: h(
       "div.page",
@@ -143,7 +148,11 @@ export async function corpusView(search, actions, notices = () => null) {
       banner,
       h("div.heading", {}, total, words, actions),
       h("div.options", {}, stances, states),
-      h("div.charts", {}, cards),
+      h(
+        "div.charts",
+        {},
+        charts.map(({ card }) => card),
+      ),
       criteria,
       list,
     ),
@@ -158,7 +167,8 @@ export async function corpusView(search, actions, notices = () => null) {
 
 function criterionRow(criterion, set, remove) {
   const { group, name } = criterion;
-  const title = group === "status" ? STATES[name] : nameOf(group, name);
+  const title =
+    group === "status" ? STATES[name] : nameOf(group, name) + (group === "xray" ? " by the X-ray model" : "");
   const choice = (key, any, names) =>
     select([["", any], ...Object.entries(names)], criterion[key], {
       "aria-label": key,
@@ -207,7 +217,9 @@ function reportRow({ key, id, about, excerpt, tags, error, accepted }) {
   const marks = [shown, tags.length > shown.length && h("span.dim", {}, `+${tags.length - shown.length}`)];
   const reviewed = accepted?.length > 0 && h("span.tick", { title: `Accepted: ${accepted.join(", ")}` }, "Reviewed");
   const name = h("span.id", {}, h("b", {}, id), h("span.dim", {}, about.join(" · ")));
-  const words = error ? h("span.excerpt.failure", {}, h("b", {}, "Failed. "), error) : h("span.excerpt", {}, excerpt);
+  const words = error
+    ? h("span.excerpt.failure", {}, h("b", {}, "Failed. "), error)
+    : h("span.excerpt", {}, excerpt || "No text.");
   return h(
     "a.entry",
     { href: `#/report/${key}`, translate: "no", "data-id": key },

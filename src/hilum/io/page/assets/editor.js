@@ -1,6 +1,6 @@
 // Reviewing one report. Every change is saved before it is shown, so the page never shows what the database lacks.
 import { ask, button, fill, h, notice } from "./dom.js";
-import { anatomyForm, asserted, findingForm, impressionForm, labelForm, nodeForm } from "./forms.js";
+import { anatomyForm, asserted, findingForm, impressionForm, labelForm, nodeForm, wordsForm } from "./forms.js";
 import { ASSERTIONS, TASKS, listed } from "./names.js";
 import { saveReview, undoReview } from "./saving.js";
 import { go, toast } from "./shell.js";
@@ -29,6 +29,7 @@ export class Editor {
       [["D", "Delete"], "Delete it", (event) => event.repeat || this.remove()],
       [["ArrowLeft", "ArrowRight"], "Select a word", word],
       [["Shift+ArrowLeft", "Shift+ArrowRight"], "Select fewer or more words", word],
+      [["/"], "Select words by typing their start", () => this.findWords()],
       [["Escape"], "Select nothing", () => getSelection().removeAllRanges()],
       [["F"], "Add the selection as a finding", () => this.addFinding()],
       [["O"], "Add the selection as a lymph node", () => this.addNode()],
@@ -129,10 +130,27 @@ export class Editor {
     page.focus((own()[place] ?? own().at(-1)).dataset.id);
   }
 
+  /** Selects the match that is nearest to the cursor. The same letters again go on to the next match. */
+  async findWords() {
+    const { text, item } = this.page;
+    const selected = text.selection();
+    const letters = await wordsForm(this.letters);
+    if (!letters) return;
+    const found = text.find(letters);
+    const distance = ({ start }) => Math.abs(start - (item?.marks[0]?.start ?? 0));
+    const span =
+      selected && letters === this.letters
+        ? (found.find(({ start }) => start > selected.start) ?? found[0])
+        : found.toSorted((one, other) => distance(one) - distance(other))[0];
+    this.letters = letters;
+    if (span) text.select(span);
+    else toast("No word of the report begins so.");
+  }
+
   /** The selected words, if the report has that task. Otherwise this says what is missing. */
   selected(task) {
     const span = this.page.text.selection();
-    if (!this.page.view.record[task]) return toast(`This report was not analysed for ${task}.`);
+    if (!this.page.view.record[task]) return toast(`This view has no ${task} to add to.`);
     return span ?? toast("First select words of the report, with the mouse or the arrow keys.");
   }
 
@@ -241,10 +259,14 @@ export class Editor {
     const command = (label, key, action, kind = "quiet") =>
       button(label, () => this.run(action), { kind, key, "data-id": key });
     const { record } = page.view;
-    let commands = [
-      h("span.dim", {}, h("kbd", {}, "J"), h("kbd", {}, "K"), " go through the items. Select words to add one."),
+    const hint = [
+      h("kbd", {}, "J"),
+      h("kbd", {}, "K"),
+      " go through the items. To add one, select its words or press ",
+      h("kbd", {}, "/"),
     ];
-    if (page.text.selection()) {
+    let commands = page.stops().length > 0 && h("span.dim", {}, hint);
+    if ((record.findings || record.nodes) && page.text.selection()) {
       commands = [
         h("span.dim", {}, "Add the selection as"),
         record.findings && command("Finding", "F", () => this.addFinding()),

@@ -45,6 +45,9 @@ export async function findingForm(finding, text) {
       `${place.parent}/${place.child}`,
     ),
   );
+  const implied = finding.implied_anatomy && `${finding.implied_anatomy.parent}/${finding.implied_anatomy.child}`;
+  const unnamed =
+    !places.length && choose("Anatomy, where no words name it", "implied", [["", "none"], ...categories()], implied);
   const size =
     finding.size &&
     choose(
@@ -61,6 +64,7 @@ export async function findingForm(finding, text) {
     assertionField(finding.assertion),
     sideAndTrend(finding),
     places,
+    unnamed,
     size,
   ];
   const form = await ask(`Finding “${text.slice(finding.trigger)}”`, fields);
@@ -71,6 +75,7 @@ export async function findingForm(finding, text) {
     kind: form.type === finding.type ? finding.kind : null,
     side: form.side || null,
     trend: form.trend || null,
+    implied_anatomy: form.implied ? placed({}, form.implied) : null,
     size: form.size ? finding.size : null,
     anatomy: finding.anatomy.flatMap((place, at) => (form[`place ${at}`] ? [placed(place, form[`place ${at}`])] : [])),
   };
@@ -89,6 +94,18 @@ export async function nodeForm(node, text) {
 export async function anatomyForm(span) {
   const form = await ask(`Anatomy “${span.text}”`, required("Category", "category", categories()));
   return form && placed(span, form.category);
+}
+
+export async function wordsForm(last) {
+  const input = h("input", {
+    name: "letters",
+    value: last,
+    required: true,
+    autocomplete: "off",
+    spellcheck: "false",
+    onfocus: () => input.select(),
+  });
+  return (await ask("Select words", field("Their first letters", input), "Select"))?.letters.trim();
 }
 
 export async function impressionForm(draft) {

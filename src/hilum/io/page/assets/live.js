@@ -3,7 +3,7 @@ import { call, download } from "./api.js";
 import { corpusView, currentFilter } from "./corpus.js";
 import { ask, button, counted, field, fill, h, notice, select } from "./dom.js";
 import { Editor } from "./editor.js";
-import { terms } from "./names.js";
+import { TASKS, terms } from "./names.js";
 import { pasteView } from "./paste.js";
 import { ReportView, cohortSteps } from "./report.js";
 import { QUEUES, nextInQueue, reviewView, reviewedTasks } from "./review.js";
@@ -95,12 +95,19 @@ async function exportCohort() {
   const [format, table] = form.format.split(" ");
   toast("Writing the file…");
   await download("POST", "corpus/export", { filter: currentFilter(), format, table, text: Boolean(form.text) });
-  toast("The cohort is exported.");
 }
 
-function queueSteps(queue, key) {
+function queueSteps(queue, { key, record }) {
   const next = () => nextInQueue(queue, key);
-  const actions = [h("span.queue", {}, QUEUES[queue]), button("Next", next, { key: "N" })];
+  const done = Math.min(
+    ...reviewedTasks
+      .get()
+      .filter((task) => record[task])
+      .map((task) => overview.accepted[task]),
+    overview.reviewed,
+  );
+  const progress = `${done.toLocaleString("en")} of ${overview.reports.toLocaleString("en")} reviewed`;
+  const actions = [h("span.queue", {}, `${QUEUES[queue]} · ${progress}`), button("Next", next, { key: "N" })];
   return { next, actions, keys: [[["N"], "Next report in the queue", next]] };
 }
 
@@ -108,9 +115,11 @@ async function reportView(key, queue) {
   const path = `reports/${encodeURIComponent(key)}`;
   const neighbour = async (order) => (await call("POST", "corpus/step", { order, key, filter: currentFilter() })).key;
   const isQueued = Object.hasOwn(QUEUES, queue);
-  const steps = isQueued ? queueSteps(queue, key) : cohortSteps(neighbour);
+  const [view] = await Promise.all([call("GET", path), isQueued && update()]);
+  const hidden = Object.keys(TASKS).filter((task) => isQueued && !reviewedTasks.get().includes(task));
+  const steps = isQueued ? queueSteps(queue, view) : cohortSteps(neighbour);
   const pictureOf = (label) => call("GET", `${path}/image${label ? `?${new URLSearchParams({ label })}` : ""}`);
-  const page = new ReportView(await call("GET", path), steps.actions, pictureOf);
+  const page = new ReportView(view, steps.actions, pictureOf, hidden);
   const editor = new Editor(page, reviewedTasks.get(), steps.next);
   const leaving = steps.keys.map(([names, help, action]) => [names, help, () => editor.run(action)]);
   const tab = isQueued ? "review" : "corpus";

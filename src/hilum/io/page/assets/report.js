@@ -10,8 +10,10 @@ import { xrayCard } from "./xray.js";
 const layers = remembered("layers", { cues: false, anatomy: false });
 
 export class ReportView {
-  /** `actions` go in the heading. `pictureOf` fetches the X-ray, if the page can. */
-  constructor(view, actions, pictureOf) {
+  /** `actions` go in the heading. `pictureOf` fetches the X-ray, if the page can. `hidden` tasks are left out. */
+  constructor(view, actions, pictureOf, hidden = []) {
+    this.hidden = Object.fromEntries(hidden.map((task) => [task, undefined]));
+    this.view = view;
     const { record } = view;
     this.text = new ReportText(record.text);
     this.notices = h("div.notices");
@@ -38,15 +40,25 @@ export class ReportView {
       body,
     );
     const xray = ((record.image && pictureOf) || record.xray) && xrayCard(record, this.text, pictureOf);
+    const press = (event, name) => xray.querySelector(`[data-key=${name}]:not([hidden])`)?.click();
+    if (xray && pictureOf)
+      this.keys.push([["X"], "Show the X-ray on the full screen", press], [["H"], "Show or hide the heat map", press]);
     const onscroll = (event) => this.noteSeen(event.target);
     this.sides = [
-      h("div.reading", { tabindex: 0, onscroll }, paper, xray, this.draft),
+      h("div.reading", { tabindex: 0, onscroll }, (body === this.text.element || !xray) && paper, xray, this.draft),
       h("aside", { onscroll }, this.cards),
     ];
     this.seenTo = new Map();
     this.columns = h("div.columns", { onfocusin: (event) => this.onFocus(event) }, this.sides);
     this.element = h("div.report", {}, h("div.heading", {}, title, actions), this.notices, this.columns, this.footer);
-    this.view = view;
+  }
+
+  get view() {
+    return this.shownView;
+  }
+
+  set view(view) {
+    this.shownView = { ...view, record: { ...view.record, ...this.hidden } };
   }
 
   shown() {
@@ -66,7 +78,8 @@ export class ReportView {
   }
 
   draw(view) {
-    const { record } = (this.view = view);
+    this.view = view;
+    const { record } = this.view;
     const items = itemsOf(record);
     this.items = new Map(items.map((item) => [item.id, item]));
     // A click on words that several items share goes through them in turn.
@@ -80,8 +93,9 @@ export class ReportView {
     const cards = taskCards(record, items, this.text, row, this.tools);
     fill(this.draft, record.impression && cards.pop());
     fill(this.cards, disagreementCard(view.disagreements ?? []), cards, metadataCard(record.metadata));
+    const what = Object.keys(record.models ?? {}).length ? "Part of the analysis" : "Analysis";
     const failure =
-      record.error && notice("error", h("b", {}, "Analysis failed. "), record.error.message, ` (${record.error.code})`);
+      record.error && notice("error", h("b", {}, `${what} failed. `), record.error.message, ` (${record.error.code})`);
     const changed =
       view.changed &&
       notice(
@@ -156,6 +170,7 @@ export class ReportView {
     for (const old of this.columns.querySelectorAll(".current")) old.classList.remove("current");
     this.stop(id)?.classList.add("current");
     this.stop(id)?.closest(".card").classList.add("current");
+    this.text.paint(this.task === "impression" ? "" : (this.task ?? ""));
     this.text.light(this.item, true);
     this.onCursor();
   }

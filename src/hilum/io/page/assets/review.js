@@ -1,7 +1,7 @@
 // The review's home: the queues, precision and recall so far, and the export of gold.
 import { call, download } from "./api.js";
 import { showOnly } from "./corpus.js";
-import { button, counted, field, fill, h, notice, percent, select } from "./dom.js";
+import { button, counted, field, fill, h, notice, percent } from "./dom.js";
 import { TASKS } from "./names.js";
 import { reviewer } from "./saving.js";
 import { go, remembered, toast } from "./shell.js";
@@ -23,7 +23,7 @@ export async function nextInQueue(order, leaving) {
     skipped,
   });
   if (key) return go("report", key, order);
-  toast("This queue has no more reports.");
+  toast("This queue has no more reports for the tasks that you judge.");
   go("review");
 }
 
@@ -46,8 +46,13 @@ export async function reviewView(overview) {
     h("input", { value: reviewer.get(), maxlength: 80, oninput: (event) => reviewer.set(event.target.value) }),
   );
   const left = [card("Queue", h("div.body", {}, name, taskChoices(), queues)), card("Gold", gold)];
+  const keys = Object.entries(QUEUES).map(([order, title]) => [
+    [title[0]],
+    title,
+    () => queues.querySelector(`[data-id=${order}]`).click(),
+  ]);
   const columns = h("div.review", {}, h("div", {}, left), card("Precision and recall so far", estimate));
-  return { element: h("div.page", {}, h("div.heading", {}, h("h1", {}, "Review")), columns), refresh };
+  return { element: h("div.page", {}, h("div.heading", {}, h("h1", {}, "Review")), columns), refresh, keys };
 }
 
 function taskChoices() {
@@ -73,7 +78,12 @@ function queueChoices({ reports, disputed, models }) {
       ? `Rules and model differ on ${counted(disputed, "report")}. These teach a model the most.`
       : "Start Hilum with --model to see where it differs from the rules.";
   const choice = (order, help, enabled, kind) => [
-    button(QUEUES[order], () => nextInQueue(order), { kind, disabled: !enabled }),
+    button(QUEUES[order], () => nextInQueue(order), {
+      kind,
+      key: QUEUES[order][0],
+      disabled: !enabled,
+      "data-id": order,
+    }),
     h("span.dim", {}, help),
   ];
   return [
@@ -82,15 +92,20 @@ function queueChoices({ reports, disputed, models }) {
   ];
 }
 
-function goldBody({ reviewed, unaccepted, detached }) {
-  const parts = [
-    ["all", "All of it"],
-    ["rest", "Outside the random sample, to train on"],
-    ["sample", "The random sample, to test on"],
-  ];
-  const part = select(parts, "all", { "aria-label": "Which gold" });
+/** A third of the reviews are held out until the first export. Then the number stays, so that the parts stay apart. */
+function goldBody({ name, reviewed, sampled, unaccepted, detached }) {
+  const kept = remembered(`held out of ${name}`, 0, "localStorage");
+  const value = Math.min(sampled, kept.get() || Math.ceil(reviewed / 3));
+  const heldOut = h("input", { type: "number", min: 0, max: sampled, required: true, value });
   const old = h("input", { type: "checkbox" });
-  const save = () => download("GET", `gold?part=${part.value}&detached=${old.checked}`);
+  const save = (label, part, enabled) => {
+    const onclick = () => {
+      if (!heldOut.reportValidity()) return;
+      if (part !== "all") kept.set(heldOut.valueAsNumber);
+      download("GET", `gold?${new URLSearchParams({ part, held_out: heldOut.value, detached: old.checked })}`);
+    };
+    return button(label, onclick, { disabled: !enabled });
+  };
   const show = h("a", { href: "#/corpus", onclick: () => showOnly("unaccepted") }, "Show them");
   return [
     h("p", {}, h("b", {}, counted(reviewed, "report")), " with accepted tasks. Only those tasks are exported."),
@@ -102,11 +117,19 @@ function goldBody({ reviewed, unaccepted, detached }) {
       ),
     detached > 0 &&
       h("label", {}, old, `Add ${counted(detached, "review")} of texts that have changed or left the corpus`),
-    h("div.inline", {}, part, button("Export gold", save, { disabled: !reviewed && !detached })),
+    sampled > 0 &&
+      h("label", {}, "Hold out the first", heldOut, `of the random sample's ${counted(sampled, "report")} to test on`),
+    h(
+      "div.inline",
+      {},
+      save("Export to train on", "rest", reviewed || detached),
+      save("Export to test on", "sample", sampled),
+      save("Export all", "all", reviewed || detached),
+    ),
     h(
       "pre",
       {},
-      "hilum train findings --train gold-rest.jsonl -o model\nhilum evaluate gold-sample.jsonl --model model",
+      "hilum train findings --train gold-rest.jsonl -o model\nhilum evaluate gold-sample.jsonl --model model --compare rules",
     ),
   ];
 }

@@ -42,7 +42,7 @@ function cohort({ criteria, words }) {
 
 async function searchSaved({ filter, assertions, offset, limit }) {
   const passed = cohort(filter);
-  const counts = { label: {}, anatomy: {}, station: {}, status: {} };
+  const counts = { label: {}, anatomy: {}, station: {}, xray: {}, status: {} };
   for (const { facts } of passed) {
     for (const [kind, tally] of Object.entries(counts)) {
       const kept = facts.filter(

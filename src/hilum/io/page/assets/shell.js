@@ -56,6 +56,7 @@ export function startShell(views, tabs, home, extras = []) {
     if (address !== location.hash) return;
     current = view;
     links.forEach((link, at) => link.setAttribute("aria-current", tabs[at][0] === (view.tab ?? known) && "page"));
+    document.activeElement?.blur(); // Or Enter would follow the last link again.
     fill(stage, view.element);
     view.shown?.();
   }

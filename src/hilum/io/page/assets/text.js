@@ -15,7 +15,7 @@ export class ReportText {
     return this.characters.slice(start, end).join("");
   }
 
-  /** Cut the text wherever a span starts or ends. Where marks overlap, the shortest gives the colour. */
+  /** Cut the text wherever a span starts or ends. */
   draw(sections, items, onPick) {
     const spans = items.flatMap((item) => [...item.marks, ...item.cues, ...item.details, ...(item.pointed ?? [])]);
     const ends = [...sections, ...spans].flatMap((span) => [span.start, span.end]);
@@ -29,17 +29,32 @@ export class ReportText {
     for (const piece of this.within(sections.filter((section) => section.name === "exam"))) piece.classList.add("exam");
     for (const piece of this.within(items.flatMap((item) => item.cues))) piece.classList.add("cue");
     for (const piece of this.within(items.flatMap((item) => item.details))) piece.classList.add("detail");
-    const marks = items.flatMap((item) => item.marks.map((span) => ({ item, span, length: span.end - span.start })));
-    for (const { item, span } of marks.sort((one, other) => other.length - one.length)) {
+    this.marks = items
+      .flatMap((item) => item.marks.map((span) => ({ item, span, length: span.end - span.start })))
+      .sort((one, other) => other.length - one.length);
+    for (const { item, span } of this.marks) {
       for (const piece of this.within([span])) {
-        piece.dataset.assertion = span.assertion ?? item.assertion;
-        piece.classList.toggle("asked", item.value.type === "Indication");
+        piece.classList.add("marked");
         owners.set(piece, [item, ...(owners.get(piece) ?? [])]);
       }
     }
     this.element.onclick = (event) =>
       getSelection().isCollapsed && owners.has(event.target) && onPick(owners.get(event.target));
+    this.painted = null;
     fill(this.element, this.pieces);
+  }
+
+  /** Colour one task's marks, so that another's cannot hide what it lacks, or else all. The shortest mark wins. */
+  paint(task) {
+    if (task === this.painted) return;
+    this.painted = task;
+    for (const piece of this.pieces) delete piece.dataset.assertion;
+    for (const { item, span } of this.marks.filter(({ item }) => !task || item.task === task)) {
+      for (const piece of this.within([span])) {
+        piece.dataset.assertion = span.assertion ?? item.assertion;
+        piece.classList.toggle("asked", item.value.type === "Indication");
+      }
+    }
   }
 
   within(spans) {
@@ -96,7 +111,25 @@ export class ReportText {
           ? words.find((word) => word.start >= now.end)
           : words.findLast((word) => word.end <= now.start)) ?? now;
     }
-    if (!span) return;
+    if (span) this.select(span);
+  }
+
+  /** The places where words begin with `letters`, each up to the end of its last word. */
+  find(letters) {
+    const words = (this.words ??= this.findWords());
+    const wanted = letters.trim().toLowerCase();
+    const length = Array.from(wanted).length;
+    const begins = ({ start }) =>
+      this.slice({ start, end: start + length })
+        .toLowerCase()
+        .replace(/\s/g, " ") === wanted;
+    return words.filter(begins).map(({ start }) => ({
+      start,
+      end: Math.max(start + length, words.findLast((word) => word.start < start + length).end),
+    }));
+  }
+
+  select(span) {
     const [start, end] = [this.point(span.start), this.point(span.end)];
     getSelection().setBaseAndExtent(...start, ...end);
     end[0].parentElement.scrollIntoView({ block: "nearest" });

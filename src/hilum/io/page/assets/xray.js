@@ -10,6 +10,8 @@ export function xrayCard(record, text, pictureOf) {
   const [film, caption, classes] = [h("div.film"), h("div.caption"), h("div.classes")];
   const scores = Object.entries(record.xray ?? {}).sort((one, other) => other[1] - one[1]);
   const explainable = record.image && pictureOf;
+  const enlarge = () => (document.fullscreenElement ? document.exitFullscreen() : card.requestFullscreen());
+  const larger = button("Full screen", enlarge, { kind: "toggle", key: "X", "data-key": "X", hidden: true });
   let latest;
 
   function drawClasses(chosen) {
@@ -37,9 +39,10 @@ export function xrayCard(record, text, pictureOf) {
     const { url, explanation, error } = await asked.catch((failure) => ({ error: failure.message }));
     if (asked !== latest) return;
     const isWarm = explanation?.heat.flat().some((heat) => heat > LEAST_HEAT);
-    fill(film, url && h("img", { src: url, alt: "The X-ray" }), isWarm && heatMap(explanation.heat));
+    fill(film, url && h("img", { src: url, alt: "The X-ray", onclick: enlarge }), isWarm && heatMap(explanation.heat));
+    larger.hidden = !url;
     const flip = (event) => event.currentTarget.setAttribute("aria-pressed", !film.classList.toggle("plain"));
-    const toggle = { kind: "toggle", "aria-pressed": !film.classList.contains("plain") };
+    const toggle = { kind: "toggle", key: "H", "data-key": "H", "aria-pressed": !film.classList.contains("plain") };
     fill(
       caption,
       error && error !== record.error?.message && notice("error", error),
@@ -55,8 +58,9 @@ export function xrayCard(record, text, pictureOf) {
   drawClasses();
   if (explainable) show(scores.find(([name]) => name !== "No Finding")?.[0]);
   const source = scores.length ? `by ${record.models?.xray ?? "a model"}, not for diagnosis` : "not analysed";
-  const head = h("header", {}, h("h2", {}, "X-ray"), h("span.source", {}, source));
-  return h("section.card.xray", { "aria-label": "X-ray" }, head, h("div.viewer", {}, film, classes), caption);
+  const head = h("header", {}, h("h2", {}, "X-ray"), h("span.source", {}, source), larger);
+  const card = h("section.card.xray", { "aria-label": "X-ray" }, head, h("div.viewer", {}, film, classes), caption);
+  return card;
 }
 
 function influences(words, text) {
