@@ -64,7 +64,8 @@ def _mentions(
         assertion, cue = verdicts[asked].assertion, verdicts[asked].cue
         if (at := _cancelling_word(parse.words, span, terms.unless[term.label], terms.projections)) is not None:
             [cancel] = assess(parse, [(at, at + 1)], terms.cues)
-            if assertion != "present" or cancel.assertion == "present":
+            is_dense = cancel.assertion == "possible" and "dense" in parse.words[: span[0]]
+            if assertion != "present" or cancel.assertion == "present" or is_dense:
                 continue
             if cancel.assertion == "possible":  # "a nodule, likely a granuloma"
                 assertion, cue = "possible", cancel.cue
