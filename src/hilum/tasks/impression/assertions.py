@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hilum.records import Problem, Span
 from hilum.tasks.impression.claims import Claim, Passage
-from hilum.tasks.impression.phrases import phrase_at
+from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Rank, rank_lines
 from hilum.tasks.impression.terms import terms
 from hilum.tasks.impression.usual import is_chest_study
@@ -15,6 +15,7 @@ from hilum.text.sentences import Sentence
 from hilum.text.side import find_side
 
 _ANY_SIDE = (None, "left", "right", "bilateral")
+_VESSELS = word_set("vascularity vasculature")
 _LEAVES_ROOM = word_set("large upper top new other additional further")
 """As in "no large effusion" and "upper limits of normal"."""
 
@@ -36,7 +37,7 @@ def affirmed_wrongly(findings: Passage, impression: Passage, is_draft: bool) -> 
             yield from (_affirms(claim, denial.span) for denial in denials[:1])
     for claim in doubtful:
         interprets = not is_draft and claim.assertion == "possible" and claim.sentence.start in founded
-        if not interprets and (problem := _unfounded(claim, findings, is_draft)):
+        if (claim.weight == "urgent" or not interprets) and (problem := _unfounded(claim, findings, is_draft)):
             yield problem
 
 
@@ -47,6 +48,8 @@ def _unfounded(claim: Claim, findings: Passage, is_draft: bool) -> Problem | Non
     if claim.concept in terms().unspecific:
         return _affirms(claim, same[0].span if same else None) if _is_alarming(claim, findings) else None
     akin = [other for other in findings.claims if claim.is_akin(other)]
+    if claim.concept in terms().airspace and claim.assertion == "present":
+        akin = [other for other in akin if other.weight != "minor" or other.concept in terms().signs]
     denial = next((other for other in same if _contradicts(other, claim) and (claim.side or not other.side)), None)
     if denial := denial or _denied_by_another_name(claim, denials, akin):
         is_elsewhere = not is_draft and any(_shared(claim, other) > _shared(claim, denial) + 1 for other in akin)
@@ -58,7 +61,7 @@ def _unfounded(claim: Claim, findings: Passage, is_draft: bool) -> Problem | Non
         return _affirms(claim, same[0].span)
     if not (is_draft or concluded) and _is_described(claim, findings):
         return None
-    if where := _ruled_out(claim, findings, denials):
+    if where := _has_normal_vessels(claim, findings) or _ruled_out(claim, findings, denials):
         return _affirms(claim, where)
     if concluded:
         return None
@@ -84,7 +87,7 @@ def _shared(claim: Claim, other: Claim) -> int:
 def _is_described(claim: Claim, findings: Passage) -> bool:
     """Whether the findings give a sign, a size or words that are not understood for its organ, to conclude it from."""
     organs = {place for place in claim.places if place.child not in (UNDETERMINED, "Lung")}
-    for line in rank_lines(findings.document, findings.claims) if organs else ():
+    for line in rank_lines(findings.document) if organs else ():
         if line.rank == Rank.UNKNOWN or any(other.is_sign() or claim.is_sign() for other in line.claims):
             named = [*line.sentence.parse.find(places()), *parse(line.heading).find(places())]
             if any(place.category in organs for _, _, senses in named for place in senses):
@@ -108,6 +111,18 @@ def _ruled_out(claim: Claim, findings: Passage, denials: Sequence[Claim]) -> Spa
     return next(related, None) or next(_called_normal(claim, findings.sentences), None)
 
 
+def _has_normal_vessels(claim: Claim, findings: Passage) -> Span | None:
+    """Where the findings rule out a pulmonary edema by calling the vessels normal."""
+    if "Edema" not in claim.names or claim.assertion != "present":
+        return None
+    for sentence in findings.sentences:
+        for first, stop in phrases(sentence.parse):
+            words = sentence.parse.words[first:stop]
+            if not _VESSELS.isdisjoint(words) and not terms().normal.isdisjoint(words):
+                return sentence.span(first, stop)
+    return None
+
+
 def _covers(denial: Claim, claim: Claim) -> bool:
     """Whether a denial such as "no acute bony abnormality" speaks of the claim's organs."""
     return any(own.parent == place.parent for own in denial.places for place in claim.places)
@@ -116,8 +131,9 @@ def _covers(denial: Claim, claim: Claim) -> bool:
 def _called_normal(claim: Claim, sentences: Sequence[Sentence]) -> Iterator[Span]:
     for sentence in sentences:
         parse = sentence.parse
-        for first, stop, senses in parse.find(places()):
-            said = parse.words[slice(*phrase_at(parse, first))]
+        named = parse.find(places())
+        for first, stop, senses in named:
+            said = parse.words[slice(*phrase_at(parse, first))] if len(named) > 1 else parse.words
             whole = terms().aspects.isdisjoint(said) or not claim.names.isdisjoint(terms().kin["enlargement"])
             is_normal = whole and not terms().normal.isdisjoint(said)
             is_here = senses[0].category in claim.places
@@ -170,11 +186,13 @@ def _is_denied(claim: Claim, denial: Claim, affirmed: Sequence[Claim], echoed: b
     """By its own name or, unless the findings deny the same (`echoed`), a relative's: "no LEFT pneumonia"."""
     sides = (claim.side,) if denial.side and claim.side else (None, claim.side) if claim.side else _ANY_SIDE
     kept = [other for other in affirmed if other.side in sides]
-    if any(other.is_same(claim, exactly=True) for other in kept):
+    by_name = denial.concept == claim.concept
+    if any(other.is_same(claim, True) and (other.concept == claim.concept or not by_name) for other in kept):
         return False
     if _contradicts(denial, claim):
         return claim.assertion == "present" or not echoed
-    if _shared(denial, claim) > 1 and not any(other.is_akin(claim) and other.weight != "minor" for other in kept):
+    is_kept = any(other.is_akin(claim) and other.weight != "minor" for other in kept)
+    if claim.weight != "minor" and not is_kept and _shared(denial, claim) > 1:
         return not echoed
     plain = terms().limits.isdisjoint(denial.words) and terms().acute.isdisjoint(denial.names)
     return not echoed and (denial.side is not None or (plain and not any(other.is_akin(claim) for other in kept)))

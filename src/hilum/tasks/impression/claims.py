@@ -158,20 +158,29 @@ def read_passage(document: Document, sections: Collection[str]) -> Passage:
 
 def _find_claims(document: Document, sections: Collection[str], denied: bool) -> list[Claim]:
     events = [
-        event
+        _specific(event) if event.condition.concept in ("change", "disease") else event
         for event in document_events(document)
         if (event.finding.assertion == "absent") is denied
         and event.sentence.section in sections
         and event.finding.type != "Indication"
-        and event.condition.concept != "change"
     ]
-    claims = _explained([_from_event(document, event) for event in events])
+    claims = _explained([_from_event(document, event) for event in events if event.condition.concept != "change"])
     evidence = [
         item
         for item in document_evidence(document)
         if (item.assertion == "absent") is denied and item.section in sections and item.label not in _NOT_FINDINGS
     ]
     return sorted(_with_labels(document, claims, evidence), key=lambda claim: claim.span.start) if evidence else claims
+
+
+def _specific(event: Event) -> Event:
+    """ "Emphysematous lung disease" is emphysema."""
+    parse = event.sentence.parse
+    word = word_at(parse, event.finding.trigger.start - event.sentence.start)
+    for _, stop, term in parse.find(conditions()):
+        if term and term.role == "adjective" and term.category and stop == word - 1 and parse.words[stop].isalpha():
+            return replace(event, condition=term)
+    return event
 
 
 def by_sentence(claims: Sequence[Claim]) -> dict[int, list[Claim]]:

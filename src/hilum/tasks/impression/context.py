@@ -35,8 +35,16 @@ class Context(NamedTuple):
         return self.words, *((claim.names, *claim.places) for claim in self.claims)
 
     def likeness(self, other: "Context") -> int:
-        """A point for each shared word, two for a related finding and three for the same one."""
-        alike = [2 + a.is_same(b, exactly=True) for a in self.claims for b in other.claims if a.is_akin(b)]
+        """A point for each shared word, two for a related finding and three for the same one.
+
+        It is one less if only one of the two is minor, as an old infarct is beside an acute one.
+        """
+        alike = [
+            2 + a.is_same(b, exactly=True) - ((a.weight == "minor") != (b.weight == "minor"))
+            for a in self.claims
+            for b in other.claims
+            if a.is_akin(b)
+        ]
         return len(self.words & other.words) + max(alike, default=0)
 
 

@@ -66,10 +66,10 @@ def _closing(document: Document, outlined: Outline) -> list[str]:
 
 
 def items(topics: Sequence[Topic]) -> list[str]:
-    """One item for each topic, or for all those that need the same subheading."""
+    """One item for each topic, or for all those that need the same subheading, in the order of the report."""
     headed = [_headed(topic[0], reword(clip(topic[0]))) for topic in topics]
     needed = {topic[0].heading for topic, (needs, _) in zip(topics, headed, strict=True) if needs}
-    found: dict[str, dict[str, None]] = {}
+    found: dict[str, dict[str, int]] = {}
     for (first, *rest), (_, text) in zip(topics, headed, strict=True):
         for line in rest:
             if line.rank < Rank.NORMAL or _adds_detail(line):
@@ -77,8 +77,8 @@ def items(topics: Sequence[Topic]) -> list[str]:
         if text.endswith(":"):
             text = text[:-1] + "."
         heading = f"{first.heading}:" if first.heading in needed else ""
-        found.setdefault(heading or text, {heading: None} if heading else {})[text] = None
-    return [" ".join(parts) for parts in found.values()]
+        found.setdefault(heading or text, {heading: -1} if heading else {})[text] = first.sentence.start
+    return [" ".join(sorted(starts, key=starts.__getitem__)) for starts in found.values()]
 
 
 def _adds_detail(line: Line) -> bool:

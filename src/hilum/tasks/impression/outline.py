@@ -5,7 +5,6 @@ from itertools import chain
 
 from msgspec import Struct
 
-from hilum.tasks.impression.claims import findings_of
 from hilum.tasks.impression.organ_sizes import judge_sizes
 from hilum.tasks.impression.ranking import Line, Rank, rank_lines
 from hilum.tasks.impression.terms import terms
@@ -37,7 +36,7 @@ class Outline(Struct, frozen=True):
 
 
 def outline(document: Document) -> Outline:
-    lines = rank_lines(document, findings_of(document).claims)
+    lines = rank_lines(document)
     best = min([line.rank for line in lines], default=Rank.SILENT)
     if best > Rank.RESOLVED:
         return Outline(lines, best, ())
@@ -51,7 +50,7 @@ def _rank(topic: Topic) -> Rank:
 
 
 def _order(topic: Topic) -> tuple[Rank, bool, bool]:
-    """A misplaced tube is urgent. Within a rank, what has many signs comes first, and what is slight comes last."""
+    """A misplaced tube is urgent. In a rank, what is severe or has many signs comes first; what is slight, last."""
     rank = _rank(topic)
     if rank == Rank.TUBE and any(not terms().misplaced.isdisjoint(line.sentence.parse.words) for line in topic):
         rank = Rank.URGENT
@@ -59,7 +58,7 @@ def _order(topic: Topic) -> tuple[Rank, bool, bool]:
     is_benign = any(claim.concept in terms().benign and claim.assertion == "present" for claim in weighty)
     if rank in (Rank.GRAVE, Rank.IMPORTANT) and (is_benign or all(claim.is_slight() for claim in weighty)):
         return Rank.IMPORTANT, True, True
-    return rank, False, len(weighty) < _MANY_SIGNS
+    return rank, False, len(weighty) < _MANY_SIGNS and all(terms().severe.isdisjoint(claim.words) for claim in weighty)
 
 
 def _topics(lines: Sequence[Line]) -> Iterator[Topic]:

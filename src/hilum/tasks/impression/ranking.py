@@ -6,7 +6,7 @@ from enum import IntEnum
 from msgspec import Struct
 
 from hilum.tasks.findings.rules import document_events
-from hilum.tasks.impression.claims import Claim, by_sentence
+from hilum.tasks.impression.claims import Claim, by_sentence, findings_of
 from hilum.tasks.impression.organ_sizes import judge_sizes
 from hilum.tasks.impression.terms import terms
 from hilum.tasks.impression.unknown import NOT_JUDGED, Reading, read_phrases
@@ -15,6 +15,7 @@ from hilum.terminology.anatomy import places
 from hilum.terminology.modifiers import modifiers
 from hilum.terminology.vocabulary import Cues
 from hilum.text.document import Document
+from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 
 _WORN = (("spine",), ("limb",))
@@ -51,9 +52,10 @@ class Line(Struct, frozen=True, gc=False):
         return read_phrases(self.sentence.parse, self.cues, [claim.word for claim in self.claims])
 
 
-def rank_lines(document: Document, claims: Sequence[Claim]) -> list[Line]:
+@once
+def rank_lines(document: Document) -> list[Line]:
     """Each sentence of the findings, and those of an addendum that name a finding."""
-    affirmed, cues = by_sentence(claims), document.vocabulary.cues
+    affirmed, cues = by_sentence(findings_of(document).claims), document.vocabulary.cues
     resolved = {
         event.sentence.start
         for event in document_events(document)
@@ -112,6 +114,8 @@ def _rank_words(document: Document, sentence: Sentence, claims: Sequence[Claim],
             return Rank.TUBE if is_news or known.lies_well.isdisjoint(words) else Rank.MINOR
     if resolved:
         return Rank.RESOLVED
+    if unknown and not claims and not known.told.isdisjoint(words):
+        return Rank.SILENT
     if unknown or "abnormal" in sizes or "unknown" in sizes:
         return Rank.UNKNOWN
     return Rank.NORMAL if sizes or "normal" in readings or not known.stable.isdisjoint(words) else Rank.SILENT

@@ -56,15 +56,19 @@ def _swapped(side: str, context: Context, stated: Sequence[tuple[str, Context]],
     opposite, normal = _OPPOSITE[side], _is_normal(context)
     fits = [(context.likeness(other), value, other) for value, other in stated if _is_normal(other) == normal]
     fit, _, rival = max((item for item in fits if item[1] == opposite), key=itemgetter(0), default=(0, "", None))
-    if rival is None:
+    if rival is None or (normal and not fit):
         return None
     same = max((score for score, value, _ in fits if value == side), default=-1)
     either = max((score for score, value, _ in fits if value not in (side, opposite)), default=0)
-    doubled = tally[side] > 1 and not tally[opposite] and fit > 1
+    doubled = tally[side] > 1 and not tally[opposite] and fit > 1 and not _is_minor(rival)
     if fit + doubled > same and (fit >= either or (same < 0 and fit > 1)):
         message = f"The impression says {side}{context.subject} where the findings say {opposite}."
         return Problem("side", message, rival.span, context.span)
     return None
+
+
+def _is_minor(context: Context) -> bool:
+    return bool(context.claims) and all(claim.weight == "minor" for claim in context.claims)
 
 
 def _is_normal(context: Context) -> bool:

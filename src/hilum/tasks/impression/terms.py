@@ -71,6 +71,7 @@ class Terms(Struct, frozen=True):
     pronouns: Words
     after_the: Words
     advice: Words
+    told: Words
     tubes: Words
     devices: Words
     normal: Words

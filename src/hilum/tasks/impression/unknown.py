@@ -1,7 +1,6 @@
 """Which sentences say something that the vocabulary cannot judge. A study with one is never called normal."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, Literal
 
 from hilum.tasks.impression.phrases import phrase_at, phrases
@@ -12,7 +11,7 @@ from hilum.terminology.grammar import grammar
 from hilum.terminology.lexicon import Lexicon
 from hilum.terminology.vocabulary import Cues
 from hilum.terminology.words import word_set
-from hilum.text.assertion import Status, assess
+from hilum.text.assertion import Status, word_verdicts
 from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
 
@@ -38,7 +37,7 @@ def read_phrases(parse: Parse, cues: Cues, findings: Sequence[int]) -> list[Read
     readings: list[Reading] | None = parse.memo.get(key)
     if readings is None:
         named = [phrase_at(parse, word) for word in findings]
-        statuses = [verdict.status for verdict in assess(parse, list(pairwise(range(len(parse.words) + 1))), cues)]
+        statuses = [verdict.status for verdict in word_verdicts(parse, cues)]
         readings = parse.memo[key] = [
             "finding" if phrase in named else _read(parse, cues, statuses, *phrase, bool(findings))
             for phrase in phrases(parse)

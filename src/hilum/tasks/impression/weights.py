@@ -21,6 +21,8 @@ _NODULE = word_set("nodule nodular mass masslike lesion")
 def weigh(document: Document, event: Event, words: Words) -> Weight:
     """`words` are those of the finding's phrase."""
     finding, concept, weight, known = event.finding, event.condition.concept, event.condition.weight, terms()
+    if concept in known.wear:
+        words -= {"complex"}  # "disc osteophyte complex"
     if not known.pressing.isdisjoint(words) or (finding.type == "Lesion" and finding.trend == "increasing"):
         return "important" if weight == "minor" else "urgent" if "acute" in words else weight
     if weight == "minor" or not words.isdisjoint(known.minor_beside.get(concept, ())):

@@ -47,7 +47,7 @@ _ENLARGED = [
 
 def reword(text: str) -> str:
     """On one line, without its lead-in and its image references, with a capital and a full stop."""
-    text = " ".join(text.split()).strip(" ,;.*").rstrip(" -•")
+    text = " ".join(text.replace("**", "").split()).strip(" ,;.*").rstrip(" -•")
     if "[[" in text:
         text = _BOOKMARK.sub(r"\1", text)
     heading, colon, body = text.partition(": ")
@@ -63,7 +63,7 @@ def reword(text: str) -> str:
         body = _with_megaly(body)
     if "stable" in folded or "unchanged" in folded:
         body = _with_stable_first(body)
-    return heading.replace("*", "") + body[:1].upper() + body[1:] + "." * (not body.endswith(("?", ":")))
+    return heading + body[:1].upper() + body[1:] + "." * (not body.endswith(("?", ":")))
 
 
 def _without_seen(text: str) -> str:
