@@ -1,6 +1,7 @@
 """The corpus: taking it in, filters, and the database's file."""
 
 import csv
+import gzip
 import io
 import sqlite3
 import stat
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from running import hilum, many_reports, wait_until, write_lines
-from serving import keys, opened, review, search, serving
+from serving import gold, keys, opened, review, search, serving
 
 from hilum import HilumError, Pipeline, Report
 from hilum.server.database import Database
@@ -174,6 +175,16 @@ def test_the_command_makes_a_private_database_that_is_not_read_as_input(tmp_path
         service.stop()
     assert len(list(tmp_path.iterdir())) == 2
     assert "outside the input" in hilum("serve", tmp_path, "--db", tmp_path / "reviews.db").err
+
+
+def test_a_database_of_the_first_release_opens_whole(tmp_path):
+    (tmp_path / "db").write_bytes(gzip.decompress((Path(__file__).parent / "version-1.db.gz").read_bytes()))
+    with opened(tmp_path / "db") as client:
+        assert ids(search(client)) == ["pasted-1", "a", "b"]
+        assert ids(search(client, {"group": "label", "name": "Edema"}, words="hilar")) == ["a"]
+        [record] = gold(client)
+        assert (record["labels"], record["nodes"][0]["short_axis_mm"]) == ({"Edema": "present"}, 12)
+        assert review(client, keys(client)[1], "findings").json()["review"]["version"] == 2
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ from tiny_xray import SIZE, make_dino, studies
 
 from hilum.io.gold import load_gold
 from hilum.io.write import html
+from hilum.server.disagreement import Disagreement
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TOKEN = "a-token-of-some-length"
@@ -240,6 +242,26 @@ def test_the_text_shows_the_marks_of_the_card_at_the_cursor(new_page, tmp_path):
     expect(page.locator(".text [data-assertion]")).to_have_text(["enlarged", "cyst"])
     card(page, "Labels").locator(".item").last.click()
     expect(page.locator(".text [data-assertion]")).to_have_text(["heart", " ", "is not", " ", "enlarged"])
+
+
+def test_a_disagreement_stands_beside_its_item_or_selects_its_words(new_page, tmp_path):
+    source = write_lines(tmp_path / "in.jsonl", [{"text": "A liver cyst. A blob."}])
+    found = [
+        Disagreement("findings", "anatomy child", "Urinary/Kidney", "Hepato-Biliary/Liver", "cyst", 8, 12),
+        Disagreement("findings", "trigger", "Medical_Problem", None, "blob", 16, 20),
+    ]
+    with (
+        patch("hilum.server.rows.disagreements", return_value=found),
+        opened(tmp_path / "db", source, models="findings-rules") as service,
+        listening(service) as address,
+    ):
+        page = new_page(address)
+        open_report(page, "1")
+        expect(card(page, "Findings").locator(".item .flag")).to_have_text(["Rules: Kidney"])
+        expect(page.locator(".disagreements td")).to_have_text(["Problem", "nothing"])
+        page.get_by_role("button", name="blob").click()
+        press(page, "f")
+        expect(page.get_by_role("dialog")).to_contain_text("“blob”")
 
 
 def test_shares_are_of_the_analysed_reports_and_a_task_that_did_not_run_has_no_chart(new_page, tmp_path):

@@ -13,13 +13,15 @@ _SCORED = ("labels", "findings", "nodes")
 
 
 class Disagreement(Struct, frozen=True):
-    """`rules` or `model` is None where that side found nothing. `words` are the report's."""
+    """`rules` or `model` is None where that side found nothing. `words` are the report's, from `start` to `end`."""
 
     task: str
     about: str
     rules: str | None
     model: str | None
     words: str = ""
+    start: int = 0
+    end: int = 0
 
 
 def disagreements(record: Analysis, settings: Settings) -> list[Disagreement]:
@@ -30,8 +32,9 @@ def disagreements(record: Analysis, settings: Settings) -> list[Disagreement]:
         ruled = _rules(tasks, settings.vocabulary).analyze(Report(record.id, record.text, modality=record.modality))
         for task in tasks:
             for mistake in scorer(task).score([ruled], [record]).mistakes:
-                words = record.text[mistake.start : mistake.end] if mistake.end else ""
-                found.append(Disagreement(task, mistake.table, mistake.gold, mistake.predicted, words))
+                start, end = mistake.start or 0, mistake.end or 0
+                sides = mistake.gold, mistake.predicted
+                found.append(Disagreement(task, mistake.table, *sides, record.text[start:end], start, end))
     if "impression" in learned and record.impression:
         found += [Disagreement("impression", p.kind, p.message, None) for p in record.impression.problems]
     for name, side in record.disagreements().items():

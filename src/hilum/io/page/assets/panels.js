@@ -1,6 +1,6 @@
 // The cards beside the text: labels, findings, nodes on the station tree, and the draft with its alarms.
-import { h } from "./dom.js";
-import { TASKS, TRENDS, TYPES, millimetres, organ, stationsUnder, tone } from "./names.js";
+import { button, h } from "./dom.js";
+import { TASKS, TRENDS, TYPES, millimetres, organ, stationsUnder, terms, tone } from "./names.js";
 
 const NOT_A_NODE = "Not a lymph node";
 
@@ -29,24 +29,38 @@ function sourceOf(record, task) {
   return name === "partly corrected" ? name : name && `by ${name.replace(`${task}-rules`, "rules")}`;
 }
 
-export function disagreementCard(disagreements) {
-  const cells = ({ task, about, words, rules, model }) => [
-    words || about,
-    rules ?? "nothing",
-    model ?? "nothing",
-    task,
-  ];
-  const rows = disagreements.map((each) =>
-    h(
-      "tr",
-      {},
-      cells(each).map((cell) => h("td", {}, cell.replaceAll("_", " "))),
-    ),
-  );
+/** One side of a disagreement, without the scorer's spelling. */
+function opinion(answer, about) {
+  if (!answer)
+    return (
+      ["anatomy", "size", "trend"].map((name) => about.startsWith(name) && `no ${name}`).find(Boolean) ?? "nothing"
+    );
+  if (["anatomy span", "size"].includes(about)) return `“${answer}”`;
+  const names = answer
+    .split("; ")
+    .map((name) => TYPES[name] ?? TRENDS[name] ?? (terms.anatomy.includes(name) ? organ(name) : name));
+  return [...new Set(names)].join(", ");
+}
+
+/** What the rules say of a model's item, where they differ. */
+export function disagreementNote(disagreements) {
+  const opinions = new Set(disagreements.map(({ rules, about }) => opinion(rules, about)));
+  if (opinions.size > 1) opinions.delete("nothing"); // The rules have these words as another type.
+  return opinions.size > 0 && h("span.flag", {}, `Rules: ${[...opinions].join("; ")}`);
+}
+
+/** Those that belong to no item. A click selects their words, ready to be added. */
+export function disagreementCard(disagreements, text) {
+  const rows = disagreements.map((each) => {
+    const { about, words, rules, model, task } = each;
+    const name = each.end ? button(words, () => text.select(each), { kind: "quiet" }) : words || about;
+    const answers = [rules, model].map((answer) => h("td", {}, opinion(answer, about)));
+    return h("tr", {}, h("th", {}, name), answers, h("th", {}, TASKS[task] ?? "X-ray"));
+  });
   const head = h(
     "tr",
     {},
-    ["", "Rules", "Model", "Task"].map((name) => h("th", {}, name)),
+    ["", "Rules", "Model", ""].map((name) => h("th", {}, name)),
   );
   const title = h("header", {}, h("h2", {}, "Where rules and model disagree"));
   return (

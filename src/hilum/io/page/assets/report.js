@@ -2,7 +2,7 @@
 import { button, fill, h, notice } from "./dom.js";
 import { itemsOf } from "./items.js";
 import { ASSERTIONS } from "./names.js";
-import { disagreementCard, metadataCard, taskCards } from "./panels.js";
+import { disagreementCard, disagreementNote, metadataCard, taskCards } from "./panels.js";
 import { go, remembered, toast } from "./shell.js";
 import { ReportText } from "./text.js";
 import { xrayCard } from "./xray.js";
@@ -86,13 +86,24 @@ export class ReportView {
     this.text.draw(record.sections ?? [], items, (owners) =>
       this.focus(owners[(owners.indexOf(this.item) + 1) % owners.length].id),
     );
-    const row = (item, ...cells) => {
+    const disputes = (view.disagreements ?? []).filter(({ task }) => !(task in this.hidden));
+    const isAbout = (item, { task, start, end }) =>
+      task === item.task && item.marks.some((span) => span.start < end && start < span.end);
+    const row = (item, verdict, what, ...more) => {
+      what.append(disagreementNote(disputes.filter((each) => isAbout(item, each))) || "");
       const hover = { onmouseenter: () => this.text.light(item), onmouseleave: () => this.text.light(this.item) };
-      return h("div.item", { tabindex: 0, translate: "no", "data-id": item.id, "data-stop": true, ...hover }, cells);
+      return h(
+        "div.item",
+        { tabindex: 0, translate: "no", "data-id": item.id, "data-stop": true, ...hover },
+        verdict,
+        what,
+        more,
+      );
     };
     const cards = taskCards(record, items, this.text, row, this.tools);
     fill(this.draft, record.impression && cards.pop());
-    fill(this.cards, disagreementCard(view.disagreements ?? []), cards, metadataCard(record.metadata));
+    const others = disputes.filter((each) => !items.some((item) => isAbout(item, each)));
+    fill(this.cards, disagreementCard(others, this.text), cards, metadataCard(record.metadata));
     const what = Object.keys(record.models ?? {}).length ? "Part of the analysis" : "Analysis";
     const failure =
       record.error && notice("error", h("b", {}, `${what} failed. `), record.error.message, ` (${record.error.code})`);
