@@ -4,6 +4,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from hilum.records import Category
 from hilum.terminology.anatomy import CATEGORIES, Place, Region
 from hilum.terminology.files import DATA, load
 from hilum.terminology.lexicon import Lexicon, expand
@@ -46,12 +47,17 @@ class Grammar(Struct, frozen=True):
     not_things: Words
     telling: Words
     measuring: Words
+    spreading: Words
+    predicates: Words
+    restarts: Words
     stops: Words
     edges: Words
     characteristics: Lexicon[bool]
     nearby: Lexicon[bool]
+    likened: Lexicon[bool]
     not_places: Lexicon[bool]
     patients: Lexicon[bool]
+    remarks: Lexicon[bool]
     placeless: frozenset[str]
     features: frozenset[str]
     relational: frozenset[str]
@@ -61,6 +67,8 @@ class Grammar(Struct, frozen=True):
     unlisted: tuple[Place, ...]
     usual: dict[str, list[Place]]
     """By concept."""
+    recast: dict[str, dict[str | Category, Place]]
+    """By concept, then by the word or category that it replaces."""
 
 
 class _Usual(Struct, forbid_unknown_fields=True):
@@ -69,11 +77,18 @@ class _Usual(Struct, forbid_unknown_fields=True):
     concepts: str
 
 
+class _Recast(_Usual):
+    words: str = ""
+    categories: str = ""
+
+
 class _File(Struct, forbid_unknown_fields=True):
     characteristics: str
     nearby: str
+    likened: str
     not_places: str
     patients: str
+    remarks: str
     placeless: str
     features: str
     relational: str
@@ -84,6 +99,7 @@ class _File(Struct, forbid_unknown_fields=True):
     words: dict[str, str]
     unlisted: dict[Region, str]
     usual: list[_Usual]
+    recast: list[_Recast]
 
 
 @cache
@@ -92,20 +108,33 @@ def grammar() -> Grammar:
     words = {name: word_set(text) for name, text in file.words.items()}
     words["verbs"] |= words["having"]
     words["directions"] |= words["ordinals"]
+    words["asides"] |= words["restarts"]
     words["measuring"] |= words["things"]
     stops = words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"]
     usual: dict[str, list[Place]] = {}
     for entry in file.usual:
         for concept in expand(entry.concepts):
             usual.setdefault(concept, []).append(Place(CATEGORIES[entry.category], entry.region))
+    recast: dict[str, dict[str | Category, Place]] = {}
+    for rule in file.recast:
+        replaced: list[str | Category] = [
+            *word_set(rule.words),
+            *(CATEGORIES[name] for name in expand(rule.categories)),
+        ]
+        for concept in expand(rule.concepts):
+            recast.setdefault(concept, {}).update(
+                dict.fromkeys(replaced, Place(CATEGORIES[rule.category], rule.region))
+            )
     return Grammar(
         **words,
         stops=stops,
         edges=stops | words["articles"],
         characteristics=Lexicon([(file.characteristics, True), (file.not_characteristics, False)]),
         nearby=Lexicon([(file.nearby, True)]),
+        likened=Lexicon([(file.likened, True)]),
         not_places=Lexicon([(file.not_places, True)]),
         patients=Lexicon([(file.patients, True)]),
+        remarks=Lexicon([(file.remarks, True)]),
         placeless=frozenset(expand(file.placeless)),
         features=frozenset(expand(file.features)),
         relational=frozenset(expand(file.relational)),
@@ -114,4 +143,5 @@ def grammar() -> Grammar:
         node_regions={region: Place(CATEGORIES[name], region) for region, name in file.node_regions.items()},
         unlisted=tuple(Place(CATEGORIES[name], region) for region, name in file.unlisted.items()),
         usual=usual,
+        recast=recast,
     )

@@ -38,6 +38,9 @@ class Links(Struct, gc=False):
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
     """The links of each trigger, of which there is at least one."""
     words = parse.words
+    if sites and (likened := parse.find(grammar().likened)):
+        leads = {stop + (words[stop : stop + 1] == ["the"]) for _, stop, _ in likened}
+        sites = [site for site in sites if phrase_start(words, site.first) not in leads]
     links, last = [], None
     for trigger in triggers:
         links.append(_leading(parse, trigger, sites, last))
@@ -185,7 +188,7 @@ def _tie(words: Sequence[str], link: Links, later: Links) -> Tie:
     at = start - 1 - (words[start - 1] in rules.articles)
     if at < stop or (at == stop and words[at] in rules.locatives):
         return "inside"
-    if words[at] == "no":
+    if words[at] == "no" or not rules.restarts.isdisjoint(words[stop:start]):
         return "apart"
     is_listed = words[at] in rules.joints or words[at - 1 : at + 1] == ["well", "as"]
     return "listed" if is_listed and rules.glosses.isdisjoint(words[start : later.trigger.first]) else "follows"

@@ -84,6 +84,12 @@ def is_diagnosis(parse: Parse, link: Links) -> bool:
     return False
 
 
+def is_next_item(parse: Parse, links: Sequence[Links], index: int) -> bool:
+    """Whether only "and" or "or" stands between a trigger's noun phrase and the trigger before it."""
+    between = parse.words[links[index - 1].trigger.stop : links[index].start]
+    return between[:1] in (["and"], ["or"]) and grammar().articles.issuperset(between[1:])
+
+
 def find_count(parse: Parse, link: Links) -> Words | None:
     """The number that opens the trigger's noun phrase: "two", "a couple of", "3"."""
     words, start, trigger = parse.words, link.start, link.trigger

@@ -1,5 +1,6 @@
 """Findings by rules, and the same description for triggers that a model found."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from hilum.text.memo import once
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 from hilum.text.trend import find_trend, measured_trend
+from hilum.text.withdrawals import Withdrawal, withdrawals
 
 _SECTIONS = OBSERVED | {"indication"}
 
@@ -146,7 +148,20 @@ class _Events:
                 events[topic] = replace(events[topic], finding=_continued(events[topic].finding, sentence))
             elif sentence.parse.words[0] not in ("it", "its", "they"):
                 topic = self._topics[sentence.start]
+        return _without_withdrawn(events, withdrawals(self._document))
+
+
+def _without_withdrawn(events: list[Event], withdrawn: dict[int, Withdrawal]) -> list[Event]:
+    """Mark as gone what the next sentence calls so: "This has resolved."."""
+    if not withdrawn:
         return events
+    affirmed = Counter(event.sentence.start for event in events if event.finding.assertion != "absent")
+    for at, event in enumerate(events):
+        withdrawal = withdrawn.get(event.sentence.start)
+        if withdrawal and event.finding.assertion != "absent" and withdrawal.applies(affirmed[event.sentence.start]):
+            gone = replace(event.finding, assertion="absent", trend="disappear", size=None, cue=withdrawal.cue)
+            events[at] = replace(event, finding=gone)
+    return events
 
 
 def _goes_on(topic: Sentence, sentence: Sentence) -> bool:
@@ -160,7 +175,8 @@ def _goes_on(topic: Sentence, sentence: Sentence) -> bool:
     if topic.parse.words[-1] == ":" and rules.verbs.isdisjoint(words) and rules.copulas.isdisjoint(words):
         return bool(find_measurements(sentence.parse))
     opening = words[1] if words[0] == "the" and len(words) > 1 else words[0]
-    return opening in rules.pronouns and all(first > 2 for first, _, _ in sentence.parse.find(places()))
+    is_field = words[1:2] == [":"]  # "Location: left lobe"
+    return opening in rules.pronouns and (is_field or all(first > 2 for first, _, _ in sentence.parse.find(places())))
 
 
 def _continued(finding: Finding, sentence: Sentence) -> Finding:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hilum.records import Category
 from hilum.tasks.findings.sites import ANY_LEVEL, Senses, Site, narrow
 from hilum.tasks.findings.triggers import Trigger
-from hilum.terminology.anatomy import CATEGORIES, Place, places
+from hilum.terminology.anatomy import Place, places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import stems
@@ -17,12 +17,17 @@ from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 
-_BONE = Place(CATEGORIES["Musculo-Skeletal/Bone and or Joint"], "any")
 _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
-def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site], triggers: Sequence[Trigger]) -> Site:
+def site_in_sentence(
+    words: Sequence[str], site: Site, condition: Condition, sites: Sequence[Site], triggers: Sequence[Trigger]
+) -> Site:
     """The site with the senses that its finding, and the sentence's other places and findings, leave."""
+    if recast := grammar().recast.get(condition.concept):
+        names = _naming_words(words, site)
+        if len(names) == 1 and names[0] in recast:
+            return replace(site, senses=(recast[names[0]],))
     senses = senses_for(condition, site.senses)
     if senses is site.senses and len(senses) == 1 and senses[0].category.child != ANY_LEVEL:
         return site
@@ -40,15 +45,22 @@ def site_in_sentence(site: Site, condition: Condition, sites: Sequence[Site], tr
     return replace(site, senses=senses)
 
 
+def _naming_words(words: Sequence[str], site: Site) -> list[str]:
+    """The site's words without sides, directions and parts."""
+    rules = grammar()
+    own = words[site.first : site.stop]
+    return [word for word in own if not (word in rules.parts or word in rules.sides or word in rules.directions)]
+
+
 def senses_for(condition: Condition, senses: Senses) -> Senses:
     """The senses that suit a finding: a "frontal fracture" is in a bone, and "cervical nodes" are not in the spine.
 
     What is usual in one region rules out only that region's other senses, and leaves the rest to the exam.
     """
     category = senses[0].category
-    if condition.concept == "fracture" and (category.child == "Brain" or category.parent == "Body Regions"):
-        return (_BONE,)
-    if condition.concept == "lymphadenopathy" and category.parent == "Cardiovascular":
+    if (recast := grammar().recast.get(condition.concept)) and category in recast:
+        return (recast[category],)
+    if condition.concept == "lymphadenopathy" and (category.parent == "Cardiovascular" or "Muscle" in category.child):
         regions = grammar().node_regions
         return tuple(regions[sense.region] for sense in senses if sense.region in regions) or senses
     if len(senses) == 1:
@@ -61,7 +73,8 @@ def senses_for(condition: Condition, senses: Senses) -> Senses:
         senses = narrow(senses, [Place(condition.category, condition.region)])
     suited = tuple(sense for sense in senses if sense in usual)
     settled = {sense.region for sense in suited}
-    return (*suited, *(sense for sense in senses if sense.region not in settled))
+    others = tuple(sense for sense in senses if sense.region not in settled)
+    return (*others, *suited) if senses[0].region == "any" else (*suited, *others)  # "venous thrombosis"
 
 
 def _in_regions(senses: Senses, regions: Collection[str]) -> Senses:
@@ -78,12 +91,9 @@ def category_in_report(site: Site, document: Document, sentence: Sentence) -> Ca
 
 def _under_heading(site: Site, sentence: Sentence) -> Senses:
     """A bare part that has no sense in the region of the subheading's organ is that organ's: "Pancreas: … the NECK"."""
-    rules, headed = grammar(), _heading_places(sentence.heading)
-    if len(headed) == 1 and headed[0].region not in ("any", *(sense.region for sense in site.senses)):
-        words = sentence.parse.words[site.first : site.stop]
-        if all(word in rules.parts or word in rules.sides or word in rules.directions for word in words):
-            return headed
-    return narrow(site.senses, headed)
+    headed = _heading_places(sentence.heading)
+    is_elsewhere = len(headed) == 1 and headed[0].region not in ("any", *(sense.region for sense in site.senses))
+    return headed if is_elsewhere and not _naming_words(sentence.parse.words, site) else narrow(site.senses, headed)
 
 
 def _in_exam(senses: Senses, is_vague: bool, document: Document) -> Senses:

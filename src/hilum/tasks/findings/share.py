@@ -11,6 +11,8 @@ from hilum.tasks.findings.sites import ANY_LEVEL, Site
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 
+_HAVE_NODES = ("Neck", "Mediastinal", "Retroperitoneal", "Mesentery", "Peritoneal Sac")
+
 
 def give_sites(words: Sequence[str], links: Sequence[Links]) -> None:
     """Set each link's `sites`."""
@@ -54,6 +56,9 @@ def _most_specific(words: Sequence[str], link: Links) -> list[Site]:
     if not _are_vague(after):
         after = [site for site in after if not (site.is_vague and site.is_adjective)]
     before = [replace(site, senses=senses_for(link.trigger.condition, site.senses)) for site in link.before]
+    lead = words[link.trigger.stop : after[0].first]
+    if len(before) > 1 or "to" in lead or "into" in lead:  # "a SPLENIC laceration extending to the hilum"
+        return before + after
     return [site for site in before if not any(_says_more(other, site) for other in after)] + after
 
 
@@ -124,7 +129,7 @@ def _can_be_in(condition: Condition, site: Site, is_listed: bool) -> bool:
         usual = [place.category for place in grammar().usual.get(condition.concept, ()) if place.region == "chest"]
         return not usual or usual[0] in categories
     if own.parent == "Lymphatic":
-        return not is_listed or categories[0].parent != "Respiratory"
+        return site.is_broad or categories[0].parent == "Cardiovascular" or categories[0].child in _HAVE_NODES
     if own.parent == "Musculo-Skeletal" or condition.region == "spine":
         return any(s.region in ("spine", "limb") or s.category.parent == "Musculo-Skeletal" for s in site.senses)
     return own in categories

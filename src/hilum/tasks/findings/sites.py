@@ -64,6 +64,8 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
         if not rules.numbered.isdisjoint(words[max(first, stop - 3) : stop]):
             stop = _past_numerals(parse, stop)
         site = Site(first, stop, senses, words[stop - 1].endswith(ADJECTIVE_ENDINGS), is_vague)
+        if sites and words[sites[-1].stop : first] == ["("] and stop == first + 1 and site.shares_category(sites[-1]):
+            continue  # an abbreviation
         if sites and (joined := _joined(words, sites[-1], site)):
             last = sites.pop()
             site = Site(last.first, max(stop, last.stop), joined, site.is_adjective, is_vague and last.is_vague)

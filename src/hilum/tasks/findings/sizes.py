@@ -50,12 +50,30 @@ def _owned_sizes(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) ->
             owner = next(
                 (at for at in range(_owner(size.first, links), len(links)) if _is_of_whole_organ(links[at])), None
             )
+        elif size.prior and len(alike := _of_same_shape(owned, size)) == 1:
+            owner = alike[0]
         elif not size.prior or 2 * sum(other.prior for other in earlier) >= len(earlier):
             measured = (at for at, link in enumerate(links) if parse.words[size.stop : link.start] in _AMOUNTS)
-            owner = next(measured, _owner(size.stop - 1, links))
+            owner = next(measured, _size_owner(parse.words, size, links))
         if owner is not None:
             owned.setdefault(owner, []).append(size)
     return owned
+
+
+def _of_same_shape(owned: dict[int, list[Measurement]], prior: Measurement) -> list[int]:
+    """The findings whose last size is a current one with as many dimensions."""
+    return [at for at, sizes in owned.items() if not sizes[-1].prior and len(sizes[-1].mm) == len(prior.mm)]
+
+
+def _size_owner(words: Sequence[str], size: Measurement, links: Sequence[Links]) -> int:
+    """A size set off by a comma passes over a lesion's features: "a mass with calcification, measuring 4 cm"."""
+    owner = at = _owner(size.stop - 1, links)
+    if "," not in words[links[owner].trigger.stop : size.first]:
+        return owner
+    while at and links[at].tie != "apart" and links[at].trigger.condition.type != "Lesion":
+        at -= 1
+    is_feature = not {"with", "show", "containing"}.isdisjoint(words[links[at].trigger.stop : links[owner].start])
+    return at if is_feature and links[at].trigger.condition.type == "Lesion" and not links[at].is_denied else owner
 
 
 def _words_on_organs(words: Sequence[str], links: Sequence[Links], sites: Sequence[Site]) -> set[int]:

@@ -69,10 +69,17 @@ def find_triggers(parse: Parse) -> list[Trigger]:
             terms.sort(key=lambda term: term.first)
     if not terms:
         return terms
+    for _, stop, _ in parse.find(rules.remarks):
+        terms = [term for term in terms if not _is_named_from(parse.words, stop, term)]
     terms = _with_diseased_nodes(parse, terms)
     if len(terms) > 1:
         terms = _without_repeats(parse.words, terms)
     return [term for index, term in enumerate(terms) if _stands_alone(parse, terms, index)]
+
+
+def _is_named_from(words: Sequence[str], first: int, term: Trigger) -> bool:
+    """Whether a term is in the noun phrase at word `first`, or in one that "and" or "or" adds to it."""
+    return first <= term.first and grammar().stops.intersection(words[first : term.first]) <= {"and", "or"}
 
 
 def phrase_start(words: Sequence[str], first: int, floor: int = 0) -> int:
@@ -159,6 +166,8 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
             kept[-1] = term
         elif between == ["("] and last.condition.concept == term.condition.concept:
             continue  # an abbreviation
+        elif last.first == 0 and ":" in between[:3] and last.condition.concept == term.condition.concept:
+            kept[-1] = term  # "Nodule 2: spongiform nodule"
         else:
             kept.append(term)
     return kept
@@ -177,6 +186,8 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         leading = words[phrase_start(words, term.first) : term.first]
         if not _PHYSIOLOGIC.isdisjoint(leading) and "non" not in leading:
             return False
+    if words[term.stop - 1] in rules.predicates and not _is_predicate(words, term):
+        return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
     if term.is_adjective:
@@ -185,6 +196,17 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         ends_phrase = following in rules.stops or following in rules.parts or not following.isalpha()
         return (ends_phrase or following.endswith("ly")) and not (role == "vague" and words[term.first - 1] == "in")
     return True
+
+
+def _is_predicate(words: Sequence[str], term: Trigger) -> bool:
+    """Whether an adjective ends its phrase, after a verb like "is" that has a subject."""
+    rules = grammar()
+    if term.stop < len(words) and words[term.stop] not in rules.stops:
+        return False
+    lead = [word for word in words[: term.first] if not word.endswith("ly") and word != "not"]
+    if lead[-1:] in (["and"], [","]):
+        del lead[-2:]  # "is small and ECHOGENIC"
+    return len(lead) > 1 and lead[-1] in rules.copulas and "there" not in lead[-3:]
 
 
 def _is_normal(words: Sequence[str], term: Trigger) -> bool:

@@ -48,6 +48,10 @@ def _is_telling(parse: Parse, start: int, first: int, stop: int, has_others: boo
     sizes = [size for size in find_measurements(parse) if size.is_size]
     if not rules.telling.isdisjoint(words[start:first]) or any(start <= size.first < first for size in sizes):
         return True
+    if not rules.spreading.isdisjoint(words[stop : stop + 1]) and words[first] == "soft":
+        return True
+    if words[stop : stop + 1] == ["of"] and any(size.first == stop + 1 for size in sizes):
+        return True
     opens = start == first and rules.locatives.isdisjoint(words[:start]) and not has_others
     return opens and words[stop : stop + 1] != ["of"] and bool(sizes or find_uptakes(parse))
 
