@@ -104,6 +104,51 @@ Neck: enlarged left {cervical nodes|Non-abdominal}.
 Uptake in the left lung and the lymph nodes.
 Recommend PET to evaluate for mediastinal adenopathy.
 """
+WORDING = """
+Portocaval node {2.5 x 1.1 cm|Portocaval} (image 41, series 5) was 2.4 x 1.1 cm on 3/12/2021.
+Left para-aortic node 1.8 cm -> {1.2 cm|Para-aortic}.
+Periportal node measures {1.4 cm|Periportal} (4/22) and was 1.9 cm in January.
+Aortocaval node measured 15 mm on 5/4/2020 and {9 mm|Interaortocaval} on this exam.
+Celiac node measures {1.5 cm|Celiac}, previously 1.2 cm, and before that 0.8 cm.
+Gastrohepatic node measures {1.1 cm|Gastrohepatic ligament}, most recently 1.3 cm.
+Left para-aortic node is {16 mm|Para-aortic}, a 5 mm increase.
+The 2.1 cm node seen in the porta hepatis on the prior CT has shrunk to {1.0 cm|Periportal}.
+Previously seen 14 mm retrocaval node measures {8 mm|Retrocaval}.
+Gastrohepatic node, 9 mm in March, is now {15 mm|Gastrohepatic ligament}.
+Retrocrural node measures {9 mm|Retrocrural}, 6 mm on CT of 2/3/2021.
+Left external iliac node {8 mm|External iliac}, 17 mm before chemoradiation.
+Aortocaval node is 3 mm larger, at {14 mm|Interaortocaval}.
+Mesenteric node 12 mm --> {8 mm|Mesenteric}.
+The mesenteric node which measured 2.4 x 1.6 cm on the previous CT measures {1.7 x 1.0 cm|Mesenteric} today.
+The celiac node measuring 1.1 cm on the prior exam measures {1.6 cm|Celiac} today.
+A lymph node anterior to the aorta, just below the SMA origin, measures {11 mm|Preaortic}.
+A {1.1 cm|Portocaval} node lies anterior to the IVC and posterior to the main portal vein.
+A node behind the IVC, just above the right renal artery, measures {12 mm|Retrocaval}.
+A lymph node left of the aorta and just below the left renal vein measures {15 mm|Para-aortic}.
+Lymph node anterior to the aorta and inferior to the pancreas {(1.5 cm x 1.1 cm) (series 4, image 66)|Preaortic}.
+Lymph node posterior to the left external iliac vein and lateral to the bladder measures {11 mm|External iliac}.
+A {2.5 cm|Mesenteric} mesenteric lymph node encases branches of the superior mesenteric artery.
+Mesenteric adenopathy measuring {5.4 x 3.3 cm|Mesenteric} surrounds the SMA and SMV.
+Spleen {14 cm|Not a lymph node}, portacaval node {15 mm|Portocaval}, CBD {5 mm|Not a lymph node}.
+Mildly enlarged spleen ({14 cm|Not a lymph node}) and portacaval node ({1.3 cm|Portocaval}).
+A {4.5 cm|Not a lymph node} AAA and a {9 mm|Para-aortic} left para-aortic node.
+Right adnexal dermoid {4 cm|Not a lymph node} and right external iliac node {7 mm|External iliac}.
+Metastatic deposit in a left obturator node, {14 x 11 mm|Pelvic}.
+Tumor involvement of a celiac lymph node, {14 mm|Celiac}.
+Tumor recurrence in an aortocaval node measures {1.7 cm|Interaortocaval}.
+Lesion 3 (aortocaval node) measures {16 mm|Interaortocaval}.
+Probably metastatic {1.4 cm|External iliac} left external iliac node.
+Possibly metastatic right obturator node measures {9 mm|Pelvic}.
+Probable metastatic celiac node measuring {14 mm|Celiac}.
+The {celiac|Celiac|absent} and {gastrohepatic|Gastrohepatic ligament|absent} regions show no adenopathy.
+{Mesenteric|Mesenteric|absent} and {retroperitoneal|Retroperitoneal|absent} regions demonstrate no enlarged nodes.
+Small left inguinal hernia, no lymphadenopathy.
+Pelvic phleboliths are noted and there is no adenopathy.
+Station 8a node is enlarged at {15 mm|Hepatic artery}.
+Station 8p lymph node measures {12 mm|Hepatic artery}.
+Station 13 node behind the pancreatic head measures {11 mm|Peripancreatic}.
+Port a caval lymph node measures {1.4 cm|Portocaval}.
+"""
 CONTEXT = """
 Enlarged {mesenteric nodes|Mesenteric}. The largest measures {2.1 x 1.4 cm|Mesenteric}.
 No {mesenteric adenopathy|Mesenteric|absent}. The spleen measures 14 cm.
@@ -118,7 +163,7 @@ def cases(*groups):
     return [line for group in groups for line in group.strip().splitlines()]
 
 
-@pytest.mark.parametrize("case", cases(NAMES, RELATIONS, SEVERAL_SIZES, NOT_NODES, MENTIONS, CONTEXT))
+@pytest.mark.parametrize("case", cases(NAMES, RELATIONS, SEVERAL_SIZES, NOT_NODES, MENTIONS, WORDING, CONTEXT))
 def test_marked_sentence(case):
     marked = case.replace("B1", B1).replace("B2", B2)
     text = MARK.sub(r"\1", marked)

@@ -1,22 +1,20 @@
-"""Sizes and SUVmax values in a sentence, and what the words around them say that they are."""
+"""Sizes and SUVmax values in a sentence, and what the words around them say that they measure."""
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hilum.terminology.files import DATA, load
-from hilum.terminology.lexicon import expand
-from hilum.terminology.words import stems, word_set
+from hilum.terminology.measurement_cues import REACH, measurement_cues
 from hilum.text.citations import find_citations
 from hilum.text.memo import once
 from hilum.text.parse import Parse
+from hilum.text.priors import which_are_prior
 
 Axis = Literal["short", "long"]
 
@@ -60,7 +58,9 @@ _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\s?hg|\
 _VALUE = rf"{_NUMBER}(?:(?:\s?{_UNIT})?(?:\s?[-–]\s?|\sto\s){_NUMBER})?"
 _PLANE = r"(?:\s?\(?(?:ap|tr|tv|cc|si|ml|ll|transverse|craniocaudal|anteroposterior)\b\)?)?"
 _DIMENSIONS = rf"(?:{_VALUE}(?:\s{{0,3}}{_UNIT})?{_PLANE}\s{{0,3}}(?:[x×*]|by)\s{{0,3}}){{0,2}}{_VALUE}"
-_SIZE = re.compile(rf"(?<![\d.])(?<![a-z](?=\d(?![\d.]* ?[cm]m)))(?:[<>≤≥~]\s?)?{_DIMENSIONS}[\s-]{{0,3}}{_UNIT}")
+_SIZE = re.compile(
+    rf"(?<![\d.])(?<![a-z](?=\d(?![\d.]* ?[cm]m)))(?:(?<![-=])[<>≤≥~]\s?)?{_DIMENSIONS}[\s-]{{0,3}}{_UNIT}"
+)
 _ANY_UNIT = re.compile(_UNIT)
 _PART = re.compile(rf"({_NUMBER})[\s-]*({_UNIT})?|([x×*]|by)")
 _LISTED = re.compile(rf"(?<![\w./:#-])({_DIMENSIONS})(?:,?\s(?:and|&)\s|,\s)$")
@@ -72,45 +72,6 @@ _SUV = re.compile(
     r"\b(?:suv(?![\s_-]?(?:mean|peak))|standardi[sz]ed uptake value)[^\d;]{0,30}?"
     r"(?:(\d+(?:[.,]\d+)?) to )?(\d+(?:[.,]\d+)?)((?:(?:, \d+\.\d+)*,? and \d+\.\d+)?)(?![\d.,]*\s?(?:[cm]m|x))"
 )
-_JOINS = frozenset([",", "and", ";"])
-_NOW = frozenset(["now", "today", "currently"])
-_REACH = 10
-"""How many words from a measurement its cue may stand."""
-
-
-class _Cues:
-    """The phrases of measurements.toml, looked for outwards from a measurement."""
-
-    def __init__(self) -> None:
-        lists = load(DATA / "measurements.toml", dict[str, str])
-        self.filler, self.denials = word_set(lists.pop("filler")), word_set(lists.pop("denials"))
-        self.planes, self.earlier = word_set(lists.pop("planes")), word_set(lists.pop("earlier"))
-        self._phrases = {name: {tuple(stems(phrase)) for phrase in expand(text)} for name, text in lists.items()}
-        self._words = {word for phrases in self._phrases.values() for phrase in phrases for word in phrase}
-
-    def before(self, name: str, words: Sequence[str]) -> bool:
-        """Whether `words` end with a phrase of that list, but for fillers and dates."""
-        phrases = self._phrases[name]
-        for stop in range(len(words), max(len(words) - _REACH, 0), -1):
-            word = words[stop - 1]
-            if word in self._words and any(tuple(words[at:stop]) in phrases for at in range(max(stop - 5, 0), stop)):
-                return True
-            if word not in self.filler and word != "/" and not word.isdigit():
-                break
-        return False
-
-    def after(self, name: str, words: Sequence[str], reach: int = _REACH) -> bool:
-        """Whether `words` begin with a phrase of that list, but for fillers."""
-        phrases = self._phrases[name]
-        for first, word in enumerate(words[:reach]):
-            if word in self._words and any(tuple(words[first : first + length]) in phrases for length in range(1, 6)):
-                return True
-            if word not in self.filler:
-                break
-        return False
-
-
-_cues = cache(_Cues)
 
 
 def with_priors(sizes: Sequence[Measurement]) -> list[tuple[Measurement, Measurement | None]]:
@@ -127,10 +88,10 @@ def find_uptakes(parse: Parse) -> list[Uptake]:
     text = parse.folded
     if "suv" not in text and "uptake value" not in text:
         return []
-    cues, found = _cues(), []
+    cues, found = measurement_cues(), []
     for match in _SUV.finditer(text):
         first, stop = _words(parse, *match.span())
-        lead = [word for word in parse.words[max(first - 2 * _REACH, 0) : first] if word != "with"]
+        lead = [word for word in parse.words[max(first - 2 * REACH, 0) : first] if word != "with"]
         # "(previously 3 cm, SUV 9)" is all of the earlier exam.
         bracket = next((at for at in reversed(range(len(lead))) if lead[at] in "()"), None)
         is_aside = bracket is not None and lead[bracket] == "(" and not cues.earlier.isdisjoint(lead[bracket:])
@@ -218,10 +179,10 @@ def _join_planes(words: list[str], found: list[Measurement]) -> list[Measurement
     joined: list[Measurement] = []
     planes: list[str] = []
     for this in found:
-        plane = next((word for word in words[this.stop : this.stop + 3] if word in _cues().planes), "")
+        plane = next((word for word in words[this.stop : this.stop + 3] if word in measurement_cues().planes), "")
         if joined and plane and planes[0] and plane not in planes and len(joined[-1].mm + this.mm) <= 3:
             last = joined[-1]
-            gap = set(words[last.stop : this.first]) - _cues().filler - {planes[-1], "axis", "plane"}
+            gap = set(words[last.stop : this.first]) - measurement_cues().filler - {planes[-1], "axis", "plane"}
             if gap and gap <= {",", "and", "by", "x"} and not (last.bookmark or this.bookmark):
                 joined[-1] = replace(last, stop=this.stop, end=this.end, mm=last.mm + this.mm)
                 planes.append(plane)
@@ -232,46 +193,20 @@ def _join_planes(words: list[str], found: list[Measurement]) -> list[Measurement
 
 
 def _in_context(parse: Parse, text: str, found: list[Measurement]) -> list[Measurement]:
-    cues, words = _cues(), parse.words
-    read: list[Measurement] = []
+    words, read = parse.words, []
     citations = find_citations(text, [this.start for this in found])
-    for this, following, (series, image) in zip(found, [*found[1:], None], citations, strict=True):
-        before = words[read[-1].stop if read else 0 : this.first]
-        after = words[this.stop : following.first if following else None]
-        if cues.before("current_before", before):
-            prior = False
-            # "The 8 mm nodule now measures 10 mm": no number was called prior, so the first must be.
-            if len(read) == 1 and _JOINS.isdisjoint(before) and "now" not in words[: read[0].first]:
-                read[0] = replace(read[0], prior=True)
-        elif read and before and _JOINS.issuperset(before):
-            prior = read[-1].prior
-        else:
-            prior = _is_prior(before, after, words[this.stop :], bool(read))
+    gaps = [words[: found[0].first], *(words[one.stop : other.first] for one, other in pairwise(found))]
+    gaps.append(words[found[-1].stop :])
+    priors = which_are_prior(gaps, [text[one.end : other.start] for one, other in pairwise(found)])
+    for this, (before, after), prior, (series, image) in zip(found, pairwise(gaps), priors, citations, strict=True):
         is_size = this.bookmark or _is_size(words[: this.first], words[this.first], after)
         axis = _axis(before, after) if len(this.mm) == 1 else None
         read.append(replace(this, is_size=is_size, prior=prior, axis=axis, series=series, image=image))
     return read
 
 
-def _is_prior(before: list[str], after: list[str], rest: list[str], follows_one: bool) -> bool:
-    """`before` and `after` reach to the neighbouring measurements, and `rest` to the end of the sentence."""
-    cues, precedes_one = _cues(), len(after) < len(rest)
-    if cues.before("prior_before", before):
-        return True
-    if cues.before("past_before", before):
-        if follows_one and (len(before) <= 3 or "(" in before[-3:] or not cues.earlier.isdisjoint(before + rest)):
-            return True
-        if precedes_one and not _NOW.isdisjoint(rest) and "," not in after[:-3]:
-            return True  # "measured 12 mm in May and is 15 mm today"
-        if precedes_one and after == ["to"]:
-            return "ranging" not in before and "range" not in before
-    # In "8 mm (previously 5 mm)" the cue belongs to the next measurement.
-    claimed = precedes_one and cues.before("prior_before", after)
-    return not claimed and after[:1] != ["("] and cues.after("prior_after", after)
-
-
 def _is_size(before: list[str], opening: str, after: list[str]) -> bool:
-    cues = _cues()
+    cues = measurement_cues()
     if cues.before("distance_before", before[-4:]) and "within" not in before[-4:-1]:
         return False
     if cues.after("distance_after", after, 2 if after[:1] == ["of"] else 1):
@@ -284,7 +219,7 @@ def _is_size(before: list[str], opening: str, after: list[str]) -> bool:
 
 
 def _axis(before: list[str], after: list[str]) -> Axis | None:
-    cues = _cues()
+    cues = measurement_cues()
     for look, words in ((cues.after, after), (cues.before, before)):
         if look("short_axis", words):
             return "short"

@@ -30,7 +30,11 @@ def measured_assertion(document: Document, sentence: Sentence, item: Measured) -
     if item.noun is None:
         return "present"
     (verdict,) = document.assess(sentence, [(item.noun.first, item.noun.stop)])
-    return "absent" if verdict.status == "resolved" else "possible" if verdict.status == "possible" else "present"
+    if verdict.status == "possible" and verdict.cue:
+        # "A likely metastatic node" and "possible cholangitis with nodes" leave no doubt of the node.
+        between = sentence.parse.words[verdict.cue[1] : item.noun.first]
+        return "possible" if word_classes().disease.isdisjoint(between) and "with" not in between else "present"
+    return "absent" if verdict.status == "resolved" else "present"
 
 
 def mention_assertion(document: Document, sentence: Sentence, reading: Reading, mention: Mention) -> Assertion | None:

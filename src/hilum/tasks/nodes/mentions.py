@@ -13,6 +13,8 @@ from hilum.terminology.stations import covers
 
 _ATTRIBUTE_REACH = 3
 """How many other words may stand between a list of places and its noun."""
+_NEW_DENIAL = frozenset(((",", "no"), ("and", "no"), ("and", "there")))
+"""What parts a denial of nodes from an earlier finding's place: "an inguinal hernia, no adenopathy"."""
 
 
 class Mention(Struct, frozen=True):
@@ -75,7 +77,9 @@ def _owner(reading: Reading, nouns: Sequence[Noun], place: Place) -> Noun | None
         is_subject = place.stop < len(words) and words[place.stop] in word_classes().verbs and not place.governed
         has_had_verb = not word_classes().verbs.isdisjoint(words[: place.first])
         return None if is_subject and (has_had_verb or not is_listed) else before
-    is_fronted = place.governed or is_listed or ":" in words[place.stop : place.stop + 4]
+    is_fronted = (
+        place.governed or is_list_item(reading, place) or is_listed or ":" in words[place.stop : place.stop + 4]
+    )
     if not after or not is_fronted or _clause_between(reading, place.stop, after.first):
         return None
     # "Uptake in the lung and the lymph nodes" lists the nodes beside the place; it does not put them in it.
@@ -148,9 +152,18 @@ def _by_topic(reading: Reading, nouns: Sequence[Noun]) -> list[Mention]:
     noun = next((noun for noun in nouns if noun.is_node and reading.as_renamed(noun).is_node), None)
     if noun is None:
         return []
+    words = reading.parse.words
     mentions: list[Mention] = []
     for place in reading.places:
-        if place.is_named and place.stop <= noun.first and not _clause_between(reading, place.stop, noun.first):
+        is_of_other = is_adjective(words[place.stop - 1]) and not _NEW_DENIAL.isdisjoint(
+            pairwise(words[place.stop : noun.first])
+        )
+        if (
+            place.is_named
+            and place.stop <= noun.first
+            and not is_of_other
+            and not _clause_between(reading, place.stop, noun.first)
+        ):
             mentions = [*(mentions if _continues_list(reading, place) else ()), Mention(place, noun)]
     return mentions
 

@@ -117,8 +117,17 @@ def _nouns(words: Sequence[str], terms: list[Match[Term]]) -> list[Noun]:
             is_node = "node" in roles and "procedure" not in roles
             nouns.append(Noun(last.first, stop, "node" if is_node else max(roles, key=NOUNS.index), last.link))
         elif role in NOUNS:
-            nouns.append(Noun(first, stop, role, link))
+            is_host = role == "node" and nouns and nouns[-1].role == "vague" and _holds(words, terms, nouns[-1], first)
+            nouns.append(Noun(first, stop, role, link or ("equals" if is_host else None)))
     return nouns
+
+
+def _holds(words: Sequence[str], terms: list[Match[Term]], lesion: Noun, node: int) -> bool:
+    """Whether the node word at `node` says what an earlier lesion is in: "metastasis IN A LEFT OBTURATOR node"."""
+    named = {at for first, stop, term in terms if term.role == "name" for at in range(first, stop)}
+    between = [words[at] for at in range(lesion.stop, node) if at not in named]
+    rest = [word for word in between if word not in word_classes().filler and not word.isdigit()]
+    return rest in (["in"], ["within"], ["to"], ["of"], ["involvement", "of"], ["("]) and lesion.stop not in named
 
 
 def _stretches(terms: list[Match[Term]], places: list[Place], length: int) -> Iterator[tuple[int, int, str]]:

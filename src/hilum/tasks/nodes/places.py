@@ -145,13 +145,14 @@ def _describes_next_word(words: Sequence[str], stop: int) -> bool:
 def _joined(words: Sequence[str], one: Place, other: Place, landmark: str) -> Place | None:
     """One place for two that pin down a node together: "between X and Y", "behind X and in front of Y"."""
     gap = words[one.stop : other.first]
-    if "and" not in gap or len(gap) > _RELATION_REACH:
+    if ("and" not in gap and gap != [","]) or len(gap) > _RELATION_REACH:
         return None
-    if one.direction == "between":
+    are_relations = len(gap) == 1 and one.by == other.by == "relation"
+    if one.direction == "between" and gap != [","]:
         station = between(one.station, landmark) or (landmark if covers(one.station, landmark) else one.station)
-    elif gap == ["and"] and one.by == other.by == "relation" and len({"beside", one.direction, other.direction}) == 3:
+    elif are_relations and len({"beside", one.direction, other.direction}) == 3:
         station = between(one.station, landmark) or ""
-    elif gap == ["and"] and one.by == other.by == "relation" and covers(other.station, one.station):
+    elif are_relations and covers(other.station, one.station):
         station = one.station
     else:
         return None

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hilum.tasks.nodes.phrases import Noun, Phrase, Reading
-from hilum.tasks.nodes.places import Place, most_specific
+from hilum.tasks.nodes.places import Place, is_adjective, most_specific
 from hilum.terminology import anatomy
 from hilum.terminology.modifiers import modifiers
 from hilum.terminology.node_words import word_classes
@@ -152,16 +152,21 @@ def _is_attribute(reading: Reading, size: Measurement, noun: int) -> bool:
 
 
 def _measured_organ(reading: Reading, phrase: Phrase) -> Noun | None:
-    """The organ in "the spleen measures 14 cm" or "a 14 cm spleen"."""
+    """The organ in "the spleen measures 14 cm", "a 14 cm spleen" or "spleen 14 cm"."""
     size, words = phrase.size, reading.parse.words
     if not size or phrase.nouns or any(place.is_firm for place in phrase.places):
         return None
     verb = next((at for at in range(phrase.first, size.first) if words[at] in word_classes().verbs), phrase.first)
     is_aside = phrase.first > 0 and words[phrase.first - 1] == "with" and words[phrase.first] != "the"
     is_led = words[size.first - 1] in word_classes().articles
-    if not is_led and (is_aside or verb == phrase.first):
+    if not is_led and is_aside:
         return None
-    for first, stop, _ in reading.parse.find(anatomy.places()):
+    for first, stop, senses in reading.parse.find(anatomy.places()):
+        is_label = phrase.first <= first <= phrase.first + 2 and stop <= size.first <= stop + (
+            words[stop : stop + 1] == ["("]
+        )
+        if is_label and senses[0].category.parent != "Cardiovascular" and not is_adjective(words[stop - 1]):
+            return Noun(first, stop, "other")  # A vessel's name, or an adjective, would label a node.
         is_subject = phrase.first <= first < verb <= stop + 1 and word_classes().prepositions.isdisjoint(
             words[phrase.first : first]
         )
@@ -189,13 +194,16 @@ def _place(reading: Reading, index: int, size: Measurement, tied: list[Measured]
 
 
 def _stated(reading: Reading, index: int, size: Measurement) -> Place | None:
-    """The phrase's place, unless it is an aside that does not move a named node: "a celiac node, behind the liver,"."""
+    """The phrase's place, unless it is an aside that does not move a placed node: "a celiac node, by the liver,"."""
     phrase = reading.phrases[index]
     place = _best(phrase, size)
     if place and place.by == "relation" and not phrase.nouns and index and not reading.phrases[index - 1].size:
-        named = _best(reading.phrases[index - 1], size)
-        if named and named.is_attribute and not covers(named.station, place.station):
-            return named
+        is_one_node = any(reading.parse.tokens[noun.stop - 1] == "node" for noun in reading.nouns[:1])
+        is_near = phrase.opener != "clause" and index < _PHRASE_REACH
+        first = _stated(reading, index - 1, size) if is_one_node and is_near else None
+        first = first or _best(reading.phrases[index - 1], size)
+        if first and (first.is_attribute or (is_one_node and is_near)) and not covers(first.station, place.station):
+            return first
     return place
 
 
