@@ -62,7 +62,7 @@ def _tags(record: Analysis, start: int) -> dict[str, Assertion]:
 
     A study that has no labels shows what the X-ray model flags.
     """
-    tags = {name: assertion for name, assertion in (record.labels or {}).items() if assertion != "absent"}
+    tags: dict[str, Assertion] = {name: said for name, said in (record.labels or {}).items() if said != "absent"}
     if not tags:
         for finding in sorted(record.findings or (), key=lambda finding: finding.trigger.start < start):
             words = record.text[finding.trigger.start : finding.trigger.end]

@@ -86,7 +86,7 @@ export class ReportView {
     this.text.draw(record.sections ?? [], items, (owners) =>
       this.focus(owners[(owners.indexOf(this.item) + 1) % owners.length].id),
     );
-    const disputes = (view.disagreements ?? []).filter(({ task }) => !(task in this.hidden));
+    const disputes = view.disagreements ?? [];
     const isAbout = (item, { task, start, end }) =>
       task === item.task && item.marks.some((span) => span.start < end && start < span.end);
     const row = (item, verdict, what, ...more) => {
