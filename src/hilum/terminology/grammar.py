@@ -108,7 +108,6 @@ def grammar() -> Grammar:
     words = {name: word_set(text) for name, text in file.words.items()}
     words["verbs"] |= words["having"]
     words["directions"] |= words["ordinals"]
-    words["asides"] |= words["restarts"]
     words["measuring"] |= words["things"]
     stops = words["locatives"] | words["breaks"] | words["clause_ends"] | words["copulas"] | words["verbs"]
     usual: dict[str, list[Place]] = {}

@@ -33,6 +33,7 @@ class Links(Struct, gc=False):
     tie: Tie = "apart"
     sites: Sequence[Site] = ()
     is_denied: bool = False
+    is_diagnosis: bool = False
 
 
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
@@ -59,7 +60,23 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
             subject = _subject(words, [site for site in following if site.first >= link.end]) or subject
         elif later:
             later.tie = _tie(words, link, later)
+    _mark_diagnoses(parse, links)
     return links
+
+
+def _mark_diagnoses(parse: Parse, links: Sequence[Links]) -> None:
+    """Mark the triggers after words like "in a patient with", and set them apart from what the exam then shows."""
+    rules, words = grammar(), parse.words
+    if links[-1].start < 2 or not (leads := parse.find(rules.patients)):
+        return
+    for last, link in zip([None, *links], links, strict=False):
+        link.is_diagnosis = any(
+            stop <= link.trigger.first and rules.articles.issuperset(words[stop : link.start]) for _, stop, _ in leads
+        )
+        if last and last.is_diagnosis:
+            between = [word for word in words[last.trigger.stop : link.start] if word not in rules.articles]
+            link.is_diagnosis = link.is_diagnosis or between in (["and"], ["or"])
+            link.tie = "apart" if _has_verb(between) else link.tie
 
 
 def _leading(parse: Parse, trigger: Trigger, sites: Sequence[Site], last: Trigger | None) -> Links:
@@ -84,13 +101,19 @@ def _leading(parse: Parse, trigger: Trigger, sites: Sequence[Site], last: Trigge
     return Links(trigger, start, trigger.stop, before)
 
 
+def _past_bracket(words: Sequence[str], at: int, limit: int) -> int:
+    """The word after an aside like "(arrow)" that opens at `at` and closes before `limit`, or else `at`."""
+    return words.index(")", at) + 1 if at < limit and words[at] == "(" and ")" in words[at:limit] else at
+
+
 def _is_listed(words: Sequence[str], site: Site, opening: int, start: int, last: Trigger | None) -> bool:
     """Whether a place, whose phrase begins at `opening`, is listed with the one whose phrase begins at `start`."""
-    rules, between = grammar(), words[site.stop : start]
+    rules, between = grammar(), words[_past_bracket(words, site.stop, start) : start]
     if not between or not rules.joints.issuperset(between) or (last and last.is_adjective and opening == last.stop):
         return False
     lead = words[opening - 1] if opening else ""
-    return site.is_adjective or not (between == [","] or lead in rules.articles or (last and lead in rules.locatives))
+    is_apart = between == [","] or (last and between == [",", "and"])
+    return site.is_adjective or not (is_apart or lead in rules.articles or (last and lead in rules.locatives))
 
 
 def _without_exams(words: Sequence[str], sites: Sequence[Site]) -> list[Site]:
@@ -166,12 +189,16 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
             word, previous = words[index], words[index - 1]
             if index in relations:
                 into = nearby
-            elif word in rules.asides:
+            elif word in rules.asides or (word == "with" and link.subject and _is_described(link)):
                 return after, nearby
             elif word in rules.locatives:
                 if word not in ("of", "to") or not (into is nearby or previous in rules.verbs):
                     into = after
-            elif word == "and" and index == link.trigger.stop and not link.trigger.is_adjective:
+            elif (
+                word == "and"
+                and (index == link.trigger.stop or (previous in (",", ")") and not after + nearby))
+                and not link.trigger.is_adjective
+            ):
                 into = None
             elif word in rules.verbs or (word in rules.openers and previous not in rules.locatives):
                 is_object = index == link.trigger.stop and link.trigger.condition.concept in rules.relational
@@ -182,13 +209,20 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
     return after, nearby
 
 
+def _is_described(link: Links) -> bool:
+    """Whether "with" after the trigger leads to a feature with a place of its own: "a tear with a fragment in the notch"."""
+    return link.trigger.condition.type != "Lesion" and link.trigger.condition.concept not in grammar().relational
+
+
 def _tie(words: Sequence[str], link: Links, later: Links) -> Tie:
     rules, stop = grammar(), link.trigger.stop
     start = phrase_start(words, later.start, stop)
     at = start - 1 - (words[start - 1] in rules.articles)
+    stop = _past_bracket(words, stop, at)
     if at < stop or (at == stop and words[at] in rules.locatives):
         return "inside"
     if words[at] == "no" or not rules.restarts.isdisjoint(words[stop:start]):
         return "apart"
     is_listed = words[at] in rules.joints or words[at - 1 : at + 1] == ["well", "as"]
+    is_listed = is_listed and not (words[at] == "and" and "with" in words[stop:at] and "," not in words[stop:at])
     return "listed" if is_listed and rules.glosses.isdisjoint(words[start : later.trigger.first]) else "follows"

@@ -7,7 +7,7 @@ from hilum.records import Side, Trend
 from hilum.tasks.findings.attach import Links
 from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.sizes import is_plural
-from hilum.tasks.findings.triggers import word_before
+from hilum.tasks.findings.triggers import Trigger, word_before
 from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
 from hilum.text.measurements import Measurement, find_measurements
@@ -41,6 +41,10 @@ def _mentions(parse: Parse, links: Sequence[Links], sites: Sequence[Site]) -> li
     return sorted(mentions + [(link.trigger.first, link.trigger.stop) for link in links])
 
 
+def _overlaps(trigger: Trigger, first: int, stop: int) -> bool:
+    return first < trigger.stop and trigger.first < stop
+
+
 class Modifiers:
     """The trend and side of a sentence's findings, which most sentences have no word for."""
 
@@ -49,9 +53,11 @@ class Modifiers:
         self._mentions: list[Words] = []
 
     def trend_of(self, link: Links) -> Trend | None:
-        """The trend that the sentence gives. A word of the trigger, as in "increased markings", is none."""
+        """The trend that the sentence gives. A word of a trigger, as in "increased markings", is none."""
         cues, trigger = self._parse.find(modifiers().trends), link.trigger
-        if not cues or any(trend and first < trigger.stop and trigger.first < stop for first, stop, trend in cues):
+        if not cues or any(trend and _overlaps(trigger, first, stop) for first, stop, trend in cues):
+            return None
+        if all(any(_overlaps(other.trigger, first, stop) for other in self._links) for first, stop, _ in cues):
             return None
         denied = {other.trigger.first for other in self._links if other.is_denied and other.tie != "apart"}
         rivals = [mention for mention in self._neighbours(link) if mention[0] not in denied]
@@ -71,23 +77,6 @@ class Modifiers:
         self._mentions = self._mentions or _mentions(self._parse, self._links, self._sites)
         index = bisect_left(self._mentions, (link.trigger.first, link.trigger.stop))
         return self._mentions[max(index - _REACH, 0) : index + _REACH + 1]
-
-
-def is_diagnosis(parse: Parse, link: Links) -> bool:
-    """Whether the trigger's noun phrase follows words like "in a patient with"."""
-    if link.start < 2:
-        return False
-    rules = grammar()
-    for _, stop, _ in parse.find(rules.patients):
-        if stop <= link.trigger.first and rules.articles.issuperset(parse.words[stop : link.start]):
-            return True
-    return False
-
-
-def is_next_item(parse: Parse, links: Sequence[Links], index: int) -> bool:
-    """Whether only "and" or "or" stands between a trigger's noun phrase and the trigger before it."""
-    between = parse.words[links[index - 1].trigger.stop : links[index].start]
-    return between[:1] in (["and"], ["or"]) and grammar().articles.issuperset(between[1:])
 
 
 def find_count(parse: Parse, link: Links) -> Words | None:

@@ -61,12 +61,8 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
     uptakes = assign_uptakes(parse, links)
     modifiers = attributes.Modifiers(parse, links, sites)
     readings = []
-    is_diagnosis = False
     for index, link in enumerate(links):
         trigger, verdict, count = link.trigger, verdicts[index], attributes.find_count(parse, link)
-        is_diagnosis = attributes.is_diagnosis(parse, link) or (
-            is_diagnosis and attributes.is_next_item(parse, links, index)
-        )
         size, prior_size = sizes.get(index, (None, None))
         trend = None if verdict.assertion == "absent" else modifiers.trend_of(link) or measured_trend(size, prior_size)
         reading = Reading(
@@ -79,7 +75,7 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             ],
             has_own_site=bool(link.before or link.after or link.nearby),
             has_subject=bool(link.subject),
-            is_history=verdict.status == "history" or is_diagnosis,
+            is_history=verdict.status == "history" or link.is_diagnosis,
             size=size,
             prior_size=prior_size,
             trend=None if trend == "disappear" else trend,

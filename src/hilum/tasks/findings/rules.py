@@ -152,15 +152,16 @@ class _Events:
 
 
 def _without_withdrawn(events: list[Event], withdrawn: dict[int, Withdrawal]) -> list[Event]:
-    """Mark as gone what the next sentence calls so: "This has resolved."."""
+    """Deny or doubt what another sentence does: "This has resolved."."""
     if not withdrawn:
         return events
     affirmed = Counter(event.sentence.start for event in events if event.finding.assertion != "absent")
     for at, event in enumerate(events):
         withdrawal = withdrawn.get(event.sentence.start)
         if withdrawal and event.finding.assertion != "absent" and withdrawal.applies(affirmed[event.sentence.start]):
-            gone = replace(event.finding, assertion="absent", trend="disappear", size=None, cue=withdrawal.cue)
-            events[at] = replace(event, finding=gone)
+            finding = replace(event.finding, assertion=withdrawal.assertion, cue=withdrawal.cue)
+            finding = replace(finding, trend="disappear", size=None) if withdrawal.has_gone else finding
+            events[at] = replace(event, finding=finding)
     return events
 
 
@@ -172,11 +173,12 @@ def _goes_on(topic: Sentence, sentence: Sentence) -> bool:
     rules, words = grammar(), sentence.parse.words
     if topic.section != sentence.section:
         return False
+    if words[0] in rules.pronouns and words[1:2] == [":"]:
+        return True  # "Location: left lobe"
     if topic.parse.words[-1] == ":" and rules.verbs.isdisjoint(words) and rules.copulas.isdisjoint(words):
         return bool(find_measurements(sentence.parse))
     opening = words[1] if words[0] == "the" and len(words) > 1 else words[0]
-    is_field = words[1:2] == [":"]  # "Location: left lobe"
-    return opening in rules.pronouns and (is_field or all(first > 2 for first, _, _ in sentence.parse.find(places())))
+    return opening in rules.pronouns and all(first > 2 for first, _, _ in sentence.parse.find(places()))
 
 
 def _continued(finding: Finding, sentence: Sentence) -> Finding:

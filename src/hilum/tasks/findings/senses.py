@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hilum.records import Category
 from hilum.tasks.findings.sites import ANY_LEVEL, Senses, Site, narrow
 from hilum.tasks.findings.triggers import Trigger
-from hilum.terminology.anatomy import Place, places
+from hilum.terminology.anatomy import CATEGORIES, Place, places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 from hilum.terminology.words import stems
@@ -17,6 +17,7 @@ from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 
+_NODES = CATEGORIES["Lymphatic/Undetermined"]
 _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
@@ -36,6 +37,7 @@ def site_in_sentence(
         senses = narrow(senses, sure) if site.is_vague else _in_regions(senses, {place.region for place in sure})
     if len(senses) > 1 and site.is_vague:  # "hydronephrosis with CORTICAL thinning"
         implied = {trigger.condition.category for trigger in triggers if trigger.first < site.first}
+        implied |= {_NODES} if "node" in words[: site.first] else set()
         senses = tuple(sense for sense in senses if sense.category in implied) or senses
     if senses[0].category.child == ANY_LEVEL:
         levels = [other for other in sites if other.senses[0].category.child in _LEVELS]

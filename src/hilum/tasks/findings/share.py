@@ -85,6 +85,8 @@ def _only_surrounds(words: Sequence[str], organ: Site, site: Site) -> bool:
 def _from_later(words: Sequence[str], link: Links, later: Links) -> Sequence[Site]:
     """What "thickening and dilation of the colon" or "a mass with necrosis in the liver" says of the first finding."""
     trailing = [site for site in later.sites if site.first > later.trigger.first]
+    if later.trigger.is_adjective and later.trigger.condition.concept in ("compression", "displacement"):
+        return ()  # what a mass pushes aside is not where it is
     if later.tie == "inside":
         return later.sites
     if later.tie == "listed":
@@ -132,6 +134,8 @@ def _can_be_in(condition: Condition, site: Site, is_listed: bool) -> bool:
         return site.is_broad or categories[0].parent == "Cardiovascular" or categories[0].child in _HAVE_NODES
     if own.parent == "Musculo-Skeletal" or condition.region == "spine":
         return any(s.region in ("spine", "limb") or s.category.parent == "Musculo-Skeletal" for s in site.senses)
+    if own.child == "Arterial":
+        return any(other.parent == own.parent or other.child == "Cerebrovascular System" for other in categories)
     return own in categories
 
 
@@ -144,4 +148,5 @@ def _with_subject(words: Sequence[str], link: Links) -> Sequence[Site]:
         all(site.senses[0].category.child == ANY_LEVEL for site in own) and subject[0].senses[0].region == "spine"
     )
     is_fronted = words[0] in ("in", "within") and link.tie == "apart" and subject[0].shares_category(own[0])
-    return [*subject, *own] if in_spine or is_fronted else own
+    is_moved = link.trigger.is_adjective and not {"into", "through"}.isdisjoint(words[link.trigger.stop : own[0].first])
+    return [*subject, *own] if in_spine or is_fronted or is_moved else own

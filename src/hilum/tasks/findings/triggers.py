@@ -158,8 +158,9 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
             kept.append(term)
             continue
         between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
-        if not between and term.condition.role in _WEAK and last.condition.role not in ("generic", "vague"):
-            continue
+        is_weaker = term.condition.role in _WEAK and last.condition.role not in ("generic", "vague")
+        if not between and (is_weaker or words[term.first] in grammar().locatives):
+            continue  # also "a lesion FILLING the sinus"
         is_compound = alike and (term.condition.type == "Lesion" or last.condition.weight == "minor")
         is_amount = between[:1] == ["of"] and len(between) < 3 and last.condition.concept == "focus"
         if is_amount or (not between and (is_compound or last.condition.role in _WEAK)):
@@ -186,7 +187,7 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         leading = words[phrase_start(words, term.first) : term.first]
         if not _PHYSIOLOGIC.isdisjoint(leading) and "non" not in leading:
             return False
-    if words[term.stop - 1] in rules.predicates and not _is_predicate(words, term):
+    if term.stop - term.first == 1 and words[term.first] in rules.predicates and not _is_predicate(words, term):
         return False
     if role in ("neutral", "vague", "state") and _is_normal(words, term):
         return False
@@ -194,7 +195,10 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         return not _describes_next(words, terms, index) and not _describes_last(parse, terms, index)
     if role in ("neutral", "vague"):
         ends_phrase = following in rules.stops or following in rules.parts or not following.isalpha()
-        return (ends_phrase or following.endswith("ly")) and not (role == "vague" and words[term.first - 1] == "in")
+        ends_phrase = ends_phrase or any(first == term.stop for first, _, _ in parse.find(rules.nearby))
+        return (ends_phrase or following.endswith(("ly", "ing"))) and not (
+            role == "vague" and words[term.first - 1] == "in"
+        )
     return True
 
 
@@ -219,7 +223,7 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
     if following and following[0] in rules.locatives:  # "uptake in the bowel and ureters is physiologic"
         rest = list(takewhile(lambda word: word not in (",", ";", "which", "that", "with"), words[term.stop :]))
         verb = next((at for at, word in enumerate(rest) if word in rules.copulas), len(rest))
-        said += [word for word in rest[verb + 1 : verb + 2] if word in _PHYSIOLOGIC]
+        said += [word for word in rest[verb + 1 : verb + 3] if word in _PHYSIOLOGIC or word == "normal"]
     return not rules.normal.isdisjoint(said) and "non" not in said
 
 

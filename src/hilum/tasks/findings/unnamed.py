@@ -30,7 +30,7 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
         if words[stop - 1] in ("mm", "cm") or any(first < stop and start < end for first, end in named):
             continue
         stop = next((first for first, _, _ in parse.find(rules.nearby) if at < first < stop), stop)
-        if words[stop : stop + 1] == ["of"] and any(first > stop for first, _ in named):
+        if words[stop : stop + 1] == ["of"] and not _is_sized(parse, stop) and any(first > stop for first, _ in named):
             continue  # "a 2 cm area of consolidation"
         first = stop - 1 - (words[max(stop - 2, 0) : stop] == ["soft", "tissue"])
         if words[stop - 1] in rules.things or first < stop - 1:
@@ -38,6 +38,12 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
                 yield first, stop
         elif _is_measured_object(parse, start, stop):
             yield first, stop
+
+
+def _is_sized(parse: Parse, stop: int) -> bool:
+    """Whether the phrase that ends at `stop` goes on like "of 9 mm"."""
+    sizes = find_measurements(parse)
+    return parse.words[stop : stop + 1] == ["of"] and any(size.is_size and size.first == stop + 1 for size in sizes)
 
 
 def _is_telling(parse: Parse, start: int, first: int, stop: int, has_others: bool) -> bool:
@@ -48,16 +54,14 @@ def _is_telling(parse: Parse, start: int, first: int, stop: int, has_others: boo
     sizes = [size for size in find_measurements(parse) if size.is_size]
     if not rules.telling.isdisjoint(words[start:first]) or any(start <= size.first < first for size in sizes):
         return True
-    if not rules.spreading.isdisjoint(words[stop : stop + 1]) and words[first] == "soft":
-        return True
-    if words[stop : stop + 1] == ["of"] and any(size.first == stop + 1 for size in sizes):
+    if _is_sized(parse, stop) or (words[first] == "soft" and not rules.spreading.isdisjoint(words[stop : stop + 1])):
         return True
     opens = start == first and rules.locatives.isdisjoint(words[:start]) and not has_others
     return opens and words[stop : stop + 1] != ["of"] and bool(sizes or find_uptakes(parse))
 
 
 def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
-    """Whether the phrase has the form "a 2 cm X in" or "an avid X in", where X is no place and no device."""
+    """Whether the phrase has the form "a 2 cm X in", "an X of 2 cm in" or "an avid X in", where X is no place and no device."""
     words, rules = parse.words, grammar()
     head = words[stop - 1]
     if (start and words[start - 1] not in ("a", "an", ":")) or (start > 1 and words[start - 2] in rules.locatives):
@@ -72,6 +76,5 @@ def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
     if any(first < stop <= end for first, end, _ in found) or found[-1][0] < stop or rest[0] in (",", "and", "or"):
         return False
     is_avid = "avid" in words[start : stop - 1] or "hypermetabolic" in words[start : stop - 1]
-    return is_avid or any(
-        size.is_size and start <= size.first and size.stop < stop for size in find_measurements(parse)
-    )
+    leads = any(size.is_size and start <= size.first and size.stop < stop for size in find_measurements(parse))
+    return is_avid or leads or _is_sized(parse, stop)
