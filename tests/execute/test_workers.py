@@ -1,3 +1,4 @@
+import psutil
 import pytest
 from running import finish, hilum, many_reports, start, write_lines
 
@@ -37,6 +38,16 @@ def test_by_default_only_large_input_gets_a_worker_a_core(tmp_path, monkeypatch,
     monkeypatch.setattr(local, "run_in_pool", lambda job, batches, size: started.append(size) or [])
     hilum("analyze", write_lines(tmp_path / "in.jsonl", many_reports(reports)), *LABELS)
     assert started == pools
+
+
+@pytest.mark.parametrize(("asked", "threads"), [("", "4"), ("8", "4"), ("1", "1")])
+def test_workers_share_the_cores_whatever_the_environment_asks(monkeypatch, asked, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    worker = Worker(Job(Settings(("labels",)), load_format("jsonl", Layout(()))), threads=4)
+    worker.run(Batch(1, [Report("1", "No effusion.")]))
+    environment = psutil.Process(worker._child.pid).environ()
+    worker.close()
+    assert (environment["OMP_NUM_THREADS"], environment["RAYON_NUM_THREADS"]) == (threads, threads)
 
 
 def test_a_worker_that_cannot_load_its_pipeline_says_why():

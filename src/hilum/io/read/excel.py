@@ -54,9 +54,11 @@ def read_workbook(file: IO[bytes], source: Source) -> Iterator[Report]:
         workbook = python_calamine.CalamineWorkbook.from_filelike(file)
     except python_calamine.CalamineError:
         raise Unreadable("malformed", "the file is damaged, has a password, or is not a workbook") from None
-    name, sheet = _report_sheet(workbook, source)
+    name, sheet, others = _report_sheet(workbook, source)
     rows = _rows(sheet, padded_cells(file, name))
     yield from read_grid(rows, structs.replace(source, name=f"{source.name}, sheet {name!r}"), "row")
+    if others:
+        notify(f"{source.name!r}: read the sheet {name!r}, and not {listed(others)}. Name another with --sheet.")
 
 
 def _sheet_names(workbook: Any, source: Source) -> Sequence[str]:
@@ -78,8 +80,8 @@ def _load(workbook: Any, name: str) -> Any:
         raise Unreadable("malformed", f"sheet {name!r} is damaged, or has a stray cell far from its table") from None
 
 
-def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
-    """The one sheet that holds reports. A cover or a legend beside it is no reason to ask; more reports are."""
+def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any, list[str]]:
+    """The one sheet that holds reports, and the names of others with prose, such as a cover or a legend."""
     ranks: dict[str, int] = {}
     best, chosen = -1, None
     for name in _sheet_names(workbook, source):  # Only the best so far stays in memory.
@@ -90,9 +92,7 @@ def _report_sheet(workbook: Any, source: Source) -> tuple[str, Any]:
     likely = [name for name, rank in ranks.items() if rank == best]
     if len(likely) > 1 and best:
         raise HilumError(f"{source.name}: sheets {listed(likely)} may each hold reports. Name one with --sheet.")
-    if others := [name for name, rank in ranks.items() if rank == _PROSE < best]:
-        notify(f"{source.name!r}: read the sheet {likely[0]!r}, and not {listed(others)}. Name another with --sheet.")
-    return likely[0], chosen
+    return likely[0], chosen, [name for name, rank in ranks.items() if rank == _PROSE < best]
 
 
 def _likelihood(sheet: Any, source: Source) -> int:
