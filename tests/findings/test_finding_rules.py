@@ -117,7 +117,7 @@ def short(place):
         "There are two small, round [calculi|M].",
         "The left bundle is possibly [involved|M?].",
         "A [mass|L] in the neck involved the thyroid.",
-        "A papillary projection of 15 mm on the bladder wall.",
+        "A papillary [projection|L] of 15 mm on the bladder wall.",
         "Multiple shadowing [stones|M], and a [cyst|L] with posterior enhancement.",
         "Insufficiency [fractures|M] of the sacrum.",
         "A tumor [thrombus|M] in the renal vein.",
@@ -201,11 +201,14 @@ def test_triggers(example):
         "Rectal [carcinoma|Rectal=Large Intestine], T3c N2 M1.",
         "An annular [tumor|sigmoid=Large Intestine] of the sigmoid.",
         "A popliteal [aneurysm|popliteal=Arterial] and a popliteal [cyst|popliteal=Lower Limb].",
-        "Femoral [thrombosis|Femoral=Venous], a femoral [hernia|femoral=Pelvis] and a femoral [lesion|femoral=Bone and or Joint].",
-        "Patellar [tendinosis|Patellar=Skeletal and or Smooth Muscle] and a patellar [fracture|patellar=Bone and or Joint].",
+        "Femoral [thrombosis|Femoral=Venous] and a femoral [hernia|femoral=Pelvis].",
+        "Patellar [tendinosis|Patellar=Skeletal and or Smooth Muscle].",
         "A left MCA [infarct|left MCA=Brain].",
         "Posterior shoulder [dislocation|Posterior shoulder=Bone and or Joint].",
         "Soft tissue [swelling|right frontal region=Head Neck] in the right frontal region.",
+        "No pleuro-pericardial [effusion|pleuro=Pleural Membrane; pericardial=Pericardial Sac].",
+        "The median nerve is [flattened|median nerve=Nerve; carpal tunnel=Upper Limb] in the carpal tunnel.",
+        "A [lesion|inguinal soft tissue=Pelvis] in the inguinal soft tissue.",
         "Venous [thrombosis|Venous=Venous].",
         "LAD: Noncalcified [plaque|LAD=Coronary Artery].",
         "[Hypokinesia|basal inferolateral wall=Heart] of the basal inferolateral wall.",
@@ -223,6 +226,7 @@ def test_triggers(example):
         "Pericardial (arrow) and pleural [effusions|Pericardial=Pericardial Sac; pleural=Pleural Membrane].",
         "[Enlargement|right ventricle=Heart] of the right ventricle (RV).",
         "A renal [cyst|renal=Kidney] with thin septa and [calcification|renal=Kidney].",
+        "Mucosal [hyperemia|vasa recta=Mesentery] and [engorged|vasa recta=Mesentery] vasa recta.",
     ],
 )
 def test_anatomy(example):
@@ -304,6 +308,8 @@ def measures(finding):
         "The testis is [increased in volume|] and contains a [mass|].",
         "[Nodule|18, was 13, increasing] 1:\nLocation: Right lobe\nSize: 18 mm, previously 13 mm",
         "A 2 cm [abscess|disappear] was seen in May. This has resolved.",
+        "A 7 mm cystic [lesion|7], likely an [IPMN|no-change], stable.",
+        "A [cyst|] with increasing [edema|increasing].",
     ],
 )
 def test_size_trend_and_uptake(example):

@@ -210,7 +210,7 @@ def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Si
 
 
 def _is_described(link: Links) -> bool:
-    """Whether "with" after the trigger leads to a feature with a place of its own: "a tear with a fragment in the notch"."""
+    """Whether what follows "with" has a place of its own: "a tear with a fragment in the notch"."""
     return link.trigger.condition.type != "Lesion" and link.trigger.condition.concept not in grammar().relational
 
 
@@ -224,5 +224,6 @@ def _tie(words: Sequence[str], link: Links, later: Links) -> Tie:
     if words[at] == "no" or not rules.restarts.isdisjoint(words[stop:start]):
         return "apart"
     is_listed = words[at] in rules.joints or words[at - 1 : at + 1] == ["well", "as"]
-    is_listed = is_listed and not (words[at] == "and" and "with" in words[stop:at] and "," not in words[stop:at])
+    if words[at] == "and" and "with" in words[stop:at] and "," not in words[stop:at]:
+        is_listed = later.trigger.condition.type == "Lesion"  # "a cyst with septa and CALCIFICATION" is a feature
     return "listed" if is_listed and rules.glosses.isdisjoint(words[start : later.trigger.first]) else "follows"

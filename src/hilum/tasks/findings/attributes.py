@@ -59,9 +59,16 @@ class Modifiers:
             return None
         if all(any(_overlaps(other.trigger, first, stop) for other in self._links) for first, stop, _ in cues):
             return None
-        denied = {other.trigger.first for other in self._links if other.is_denied and other.tie != "apart"}
-        rivals = [mention for mention in self._neighbours(link) if mention[0] not in denied]
+        passed = {other.trigger.first for other in self._links if self._is_passed_over(other, link, cues[0][0])}
+        rivals = [mention for mention in self._neighbours(link) if mention[0] not in passed]
         return find_trend(self._parse, trigger.first, trigger.stop, rivals)
+
+    def _is_passed_over(self, other: Links, link: Links, cue: int) -> bool:
+        """Whether a trend reaches `link` past what is denied or said in passing: "a cyst, likely IPMN, stable"."""
+        if other.is_denied:
+            return other.tie != "apart"
+        is_later = link.trigger.first < other.trigger.first and link.trigger.condition.type == "Lesion"
+        return is_later and other.tie == "follows" and "," in self._parse.words[other.trigger.stop : cue]
 
     def side_of(self, link: Links) -> Side | None:
         """The side of its noun phrase and places, else one that stands near it: "effusion on the left"."""

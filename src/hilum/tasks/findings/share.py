@@ -11,6 +11,7 @@ from hilum.tasks.findings.sites import ANY_LEVEL, Site
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
 
+_LEADS_ON = frozenset(("in", "at", "into", "through"))
 _HAVE_NODES = ("Neck", "Mediastinal", "Retroperitoneal", "Mesentery", "Peritoneal Sac")
 
 
@@ -90,8 +91,9 @@ def _from_later(words: Sequence[str], link: Links, later: Links) -> Sequence[Sit
     if later.tie == "inside":
         return later.sites
     if later.tie == "listed":
-        is_close = later.start - link.trigger.stop < 4 and not (link.trigger.is_adjective and link.subject)
-        return trailing if is_close else ()
+        is_close = later.start - link.trigger.stop < 4
+        has_own = link.subject if link.trigger.is_adjective else later.trigger.is_adjective
+        return trailing if is_close and not has_own else ()
     if later.tie == "apart" or link.subject or link.tie == "follows":
         return ()
     if not trailing and {"with", "without"}.isdisjoint(words[link.trigger.stop : link.trigger.stop + 2]):
@@ -148,5 +150,5 @@ def _with_subject(words: Sequence[str], link: Links) -> Sequence[Site]:
         all(site.senses[0].category.child == ANY_LEVEL for site in own) and subject[0].senses[0].region == "spine"
     )
     is_fronted = words[0] in ("in", "within") and link.tie == "apart" and subject[0].shares_category(own[0])
-    is_moved = link.trigger.is_adjective and not {"into", "through"}.isdisjoint(words[link.trigger.stop : own[0].first])
-    return [*subject, *own] if in_spine or is_fronted or is_moved else own
+    is_said_of_it = link.trigger.is_adjective and not _LEADS_ON.isdisjoint(words[link.trigger.stop : own[0].first])
+    return [*subject, *own] if in_spine or is_fronted or is_said_of_it else own

@@ -220,7 +220,7 @@ def _joined(words: Sequence[str], last: Site, site: Site) -> Senses | None:
     """The senses of two sites that make one phrase, or None if they are two places."""
     between = words[last.stop : site.first]
     if not between or between == ["-"]:
-        return _compound(last, site)
+        return None if words[last.stop - 1] == "pleuro" else _compound(last, site)  # "pleuro-pericardial" is two
     if between in (["of"], ["of", "the"]):
         return _part_of(words, last, site)
     if between in (["/"], ["to"], ["over"]) and last.shares_category(site):
@@ -233,7 +233,8 @@ def _compound(first: Site, second: Site) -> Senses:
     if first.shares_category(second) or first.is_vague:
         return narrow(second.senses, first.senses)
     usual = second.senses[0]
-    if usual.category.parent == "Lymphatic" or usual.category.child == "Adipose Tissue" or _is_part(second, first):
+    is_tissue = usual.category.parent == "Lymphatic" or usual.category.child in ("Adipose Tissue", "Connective Tissue")
+    if (is_tissue and usual.region == "any") or _is_part(second, first):
         return narrow(first.senses, second.senses)
     if first.senses[0].category.child == "Spine Lumbar" and usual.category.child == "Spine Sacral":
         return first.senses

@@ -223,7 +223,8 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
     if following and following[0] in rules.locatives:  # "uptake in the bowel and ureters is physiologic"
         rest = list(takewhile(lambda word: word not in (",", ";", "which", "that", "with"), words[term.stop :]))
         verb = next((at for at, word in enumerate(rest) if word in rules.copulas), len(rest))
-        said += [word for word in rest[verb + 1 : verb + 3] if word in _PHYSIOLOGIC or word == "normal"]
+        verdict = [word for word in rest[verb + 1 :] if word not in ("a", "within")][:1]
+        said += [word for word in verdict if word in _PHYSIOLOGIC or (word == "normal" and rest[verb - 1] != "and")]
     return not rules.normal.isdisjoint(said) and "non" not in said
 
 

@@ -22,11 +22,10 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
     for at in [at for at, word in enumerate(words) if word in rules.measuring]:
         if at < stop:
             continue
-        start, stop = at, at + 1
-        while start and words[start - 1] not in rules.edges:
-            start -= 1
-        while stop < len(words) and words[stop] not in rules.edges:
-            stop += 1
+        start, stop = _phrase(words, at)
+        is_size = start > 1 and words[start - 1] == "of" and words[stop - 1] in ("mm", "cm")
+        if is_size and words[start - 2] not in rules.measuring and words[start - 2] not in rules.edges:
+            start, stop = _phrase(words, start - 2)  # "a projection of 15 mm"
         if words[stop - 1] in ("mm", "cm") or any(first < stop and start < end for first, end in named):
             continue
         stop = next((first for first, _, _ in parse.find(rules.nearby) if at < first < stop), stop)
@@ -38,6 +37,16 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
                 yield first, stop
         elif _is_measured_object(parse, start, stop):
             yield first, stop
+
+
+def _phrase(words: Sequence[str], at: int) -> tuple[int, int]:
+    """The first word of the noun phrase that holds word `at`, and one past its last."""
+    edges, start, stop = grammar().edges, at, at + 1
+    while start and words[start - 1] not in edges:
+        start -= 1
+    while stop < len(words) and words[stop] not in edges:
+        stop += 1
+    return start, stop
 
 
 def _is_sized(parse: Parse, stop: int) -> bool:
@@ -61,7 +70,7 @@ def _is_telling(parse: Parse, start: int, first: int, stop: int, has_others: boo
 
 
 def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
-    """Whether the phrase has the form "a 2 cm X in", "an X of 2 cm in" or "an avid X in", where X is no place and no device."""
+    """Whether the phrase is "a 2 cm X in", "an X of 2 cm in" or "an avid X in", where X is no place or device."""
     words, rules = parse.words, grammar()
     head = words[stop - 1]
     if (start and words[start - 1] not in ("a", "an", ":")) or (start > 1 and words[start - 2] in rules.locatives):
