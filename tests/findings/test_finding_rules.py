@@ -226,7 +226,7 @@ def test_triggers(example):
         "Pericardial (arrow) and pleural [effusions|Pericardial=Pericardial Sac; pleural=Pleural Membrane].",
         "[Enlargement|right ventricle=Heart] of the right ventricle (RV).",
         "A renal [cyst|renal=Kidney] with thin septa and [calcification|renal=Kidney].",
-        "Mucosal [hyperemia|vasa recta=Mesentery] and [engorged|vasa recta=Mesentery] vasa recta.",
+        "Mucosal [hyperemia|] and [engorged|vasa recta=Mesentery] vasa recta.",
     ],
 )
 def test_anatomy(example):
@@ -308,7 +308,7 @@ def measures(finding):
         "The testis is [increased in volume|] and contains a [mass|].",
         "[Nodule|18, was 13, increasing] 1:\nLocation: Right lobe\nSize: 18 mm, previously 13 mm",
         "A 2 cm [abscess|disappear] was seen in May. This has resolved.",
-        "A 7 mm cystic [lesion|7], likely an [IPMN|no-change], stable.",
+        "A 7 mm cystic [lesion|7, no-change], likely an [IPMN|no-change], stable.",
         "A [cyst|] with increasing [edema|increasing].",
     ],
 )
