@@ -18,6 +18,7 @@ TOKEN = re.compile(
 )
 """A word ("l4" and "doesn't" too), a number or a mark. Hyphens inside words and full stops only separate."""
 
+_SPELT_BREAK = re.compile(r"(?:\\r)?\\n|(?i:<br ?/?>|</(?:p|div|li)>)(?:\r?\n)?")
 _BRITISH = re.compile(
     r"ae(?:(?<=\wae)(?=\w{2})|(?=tio))|oe(?=dem|soph|strog|l[io]a?c|t[au][ls]|a$)|our(?<=\w{3}our)(?=s?$|al$|ed$)"
     r"|is(?<=[a-z]{3}is)(?=(?:e[ds]?|ation|ing)$)|re(?<=[ntb]re)(?=s?$)"
@@ -72,8 +73,10 @@ class Memo(dict[str, T], Generic[T]):
 
 
 def with_line_breaks(text: str) -> str:
-    r"""The same length of text, with a line break for each `\n` that a database export spelt out."""
-    return text.replace("\\r\\n", "  \r\n").replace("\\n", " \n") if "\\n" in text else text
+    r"""The same length of text, with a line break for each `\n` or `<br>` that a database export spelt out."""
+    if "\\n" not in text and "<" not in text:
+        return text
+    return _SPELT_BREAK.sub(lambda found: "\n".rjust(len(found[0])), text)
 
 
 def fold(text: str) -> str:

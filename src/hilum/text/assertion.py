@@ -4,14 +4,15 @@ Each cue paints the words in its scope, so any task can ask about any span. A la
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from msgspec import Struct
 
 from hilum.records import Assertion
 from hilum.terminology.vocabulary import Cue, Cues
-from hilum.text.clauses import Clauses
+from hilum.text.clauses import ALTERNATIVES, Clauses
+from hilum.text.ellipsis import named_one
 from hilum.text.parse import Parse
 from hilum.text.scope import scope
 
@@ -95,7 +96,18 @@ def _paint(parse: Parse, cues: Cues) -> list[Verdict]:
         for index in scope(clauses, first, stop, cue):
             if index >= stop or _yields(painted[index], verdict, parse.words):
                 painted[index] = verdict
+    if clauses and "one" in parse.words and (one := named_one(parse.words)):
+        _affirm_again(parse.words, painted, one)
     return painted
+
+
+def _affirm_again(words: list[str], painted: list[Verdict], one: int) -> None:
+    """Give the last thing denied the verdict of the word that stands for it."""
+    if painted[one].assertion in ("present", "possible"):
+        denied = [at for at in reversed(range(one)) if painted[at].assertion == "absent" and words[at] != ","]
+        last = painted[denied[0]] if denied else None
+        for at in takewhile(lambda at: words[at] not in ALTERNATIVES and painted[at] is last, denied):
+            painted[at] = painted[one]
 
 
 def _yields(earlier: Verdict, later: Verdict, words: list[str]) -> bool:

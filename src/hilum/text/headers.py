@@ -18,7 +18,7 @@ _LINE_HEAD = re.compile(
     rf"""(?:</?\w{{1,6}}>|[ \t\xa0\ufeff\u200b*\#=_\[<>•-])*+ (?:(?:\d|[IVX]{{1,3}})[.)-][ ]*\**)?
     (?P<label> [A-Za-z] (?:[A-Za-z ,/&'’\xa0]{{1,64}}+ | (?:[-01]|\([sS]\)[ ])(?=[A-Za-z])){{0,4}}+ )
     (?P<aside> \#?\d\b | \([^()\n]{{1,80}}\) )? [ \t*\#=_\]>]*+
-    (?P<mark> (?!:\d\d){_COLON} | [-;]+(?=\s) | --+ | [–—]+
+    (?P<mark> (?!:\d\d){_COLON} | [-;]+(?=\s) | --+ | [–—]+ | \r?\n: | (?<=\t)
         | \.?(?=[ \t\xa0]*(?:[\r\n]|\Z))  # alone on its line
         | (?<=[A-Z]{{6}})\.(?=[ ]) | (?<=[\]*][ ])  # "FINDINGS. The", "[FINDINGS] The"
     )?""",
@@ -26,7 +26,7 @@ _LINE_HEAD = re.compile(
 )
 _LABEL_BEFORE_COLON = re.compile(r"(?<![A-Za-z])(?:[A-Za-z]++[ /&\xa0]{1,3}){0,4}[A-Za-z]++(?=(?:\([sS]\))?[ *]{0,3}$)")
 _AFTER_LABEL = re.compile(_COLON)
-_WORD = re.compile("[A-Za-z]+")
+_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 _SHOUTED = (
     rf"(?P<word>(?:{'|'.join(_MAIN).upper()})S?)(?= +[A-Z\d])"
     r"(?! +(?:(?:OF|FOR|ARE|IS|WERE|WAS|WITH|TO|AS|MAY|IN|ON)\b|CONSISTENT|COMPATIBLE|SUGGEST|CONCERN|SUSPIC|DISCUSS))"
@@ -47,8 +47,10 @@ _FOOTER = re.compile(
         (?:\ and\ \w+)?\ by\b
     | i,?\ (?:have\ |the\ attending\b.{0,40})?personally | by\ my\ electronic\ signature
     | (?:this|the)\ (?:report|document|message)\ (?:is|may\ contain)\ (?:confidential|intended)
-    | workstation | transcribed\b
-    | page\ \d+\ of\ \d+ | end\ of\ report | thank\ you\ for | yours\ (?:sincerely|faithfully) | kind\ regards
+    | workstation | transcribed\b | /es/ | (?:report\ )?dictated\ on\b | d[dt]?:\ ?\d\d?/\d
+    | this\ is\ an\ electronically | by\ electronically\ signing | the\ (?:study|images)\ and\ (?:the\ )?report
+    | page\ \d+\ of\ \d+ | end\ (?:of\ )?(?:report|impression)
+    | thank\ you\ for | yours\ (?:sincerely|faithfully) | kind\ regards
     )""",
     re.VERBOSE | re.IGNORECASE,
 )

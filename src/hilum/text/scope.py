@@ -6,12 +6,12 @@ from itertools import pairwise, product, takewhile
 from hilum.terminology.vocabulary import Cue
 from hilum.terminology.words import word_set
 from hilum.text.clauses import ALTERNATIVES, DEFINITE, FINITE, FRAMES, HOLDERS, JOINTS, STATUSES, VERBS, Clauses
-from hilum.text.side import other_side
+from hilum.text.ellipsis import is_of_one_side, leaves_some
+from hilum.text.side import AMOUNTS
 from hilum.text.subject import item_before, subject_of
 
 _ITEM_ENDS = frozenset((*JOINTS, *ALTERNATIVES, ";", ":", ")", "("))
 _SHOWS = frozenset(("show", "showing", "demonstrate", "demonstrating", "reveal", "revealing"))
-_THE_OTHER = frozenset(product(("new", "left", "right", "other", "second"), ("one", "is", "remain", "persist")))
 _THEN = frozenset(
     (*product(("study", "exam", "examination", "radiograph", "film", "scan", "ct"), ("of", "from", "dated")),
      *product(("that",), ("time", "study", "exam", "examination", "date")))
@@ -21,7 +21,7 @@ _ADVISED = word_set("recommended advised considered planned suggested scheduled 
 _NOT_GRANTED = frozenset(("patient", "represent", "reflect", "indicate"))
 _WITH_NO = ["with", "no"]
 _PREDICATES = FINITE | word_set(
-    "may might could likely probably suggests represents reflects indicates remains appears"
+    "may might could likely probably suggests represents reflects indicates remains appears shows"
 )
 _RELATIVES = frozenset(("to", "that", "which", "would", *_PREDICATES))
 _FIELD_MARKS = frozenset((":", "-", "=", "?"))
@@ -41,6 +41,8 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
         return ()  # "resection of the mass is planned"
     if cue.effect == "possible" and _hedges_a_quality(clauses, first, stop):
         return range(first, stop + 1)
+    if not _SIDES.isdisjoint(clauses.words) and is_of_one_side(clauses.words, first, stop, cue):
+        return range(first, stop)
     if not _FIELD_MARKS.isdisjoint(clauses.words) and (field := _answered_field(clauses, first, stop, cue)):
         return [*field, *_forward(clauses, first, stop, cue)]
     if clauses.words[first] in ("none", "neither") and (verb := _denied_predicate(clauses, stop)):
@@ -48,11 +50,9 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
     if cue.direction == "both":
         return [*item_before(clauses, first), *_forward(clauses, first, stop, cue)]
     if first == 0 or not (cue.direction == "backward" or clauses.looks_back(first)):
-        if cue.effect == "absent" and other_side(clauses.words, stop):
-            return ()
         own = [stop - 2] if clauses.words[max(stop - 2, 0) : stop] == ["recurrence", "of"] else []
         return [*own, *_forward(clauses, first, stop, cue)]
-    if cue.effect in ("absent", "resolved") and _leaves_some(clauses, stop):
+    if cue.effect in ("absent", "resolved") and leaves_some(clauses.words, stop):
         return ()
     return () if cue.effect == "absent" and _on_another_image(clauses, stop) else list(subject_of(clauses, first, cue))
 
@@ -60,7 +60,8 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
 def _denied_predicate(clauses: Clauses, stop: int) -> int | None:
     """The verb of "none of the nodules HAS grown", which says that they are there."""
     verb = next((at for at in range(stop, len(clauses.words)) if clauses.effect(at) in (*VERBS, "present")), None)
-    if verb is None or clauses.words[stop - 1] == "none" or not _ITEM_ENDS.isdisjoint(clauses.words[stop:verb]):
+    ends = _ITEM_ENDS - {"nor"} if clauses.words[stop : stop + 1] == ["the"] else _ITEM_ENDS
+    if verb is None or clauses.words[stop - 1] == "none" or not ends.isdisjoint(clauses.words[stop:verb]):
         return None
     return verb if clauses.effect(verb) != "reporting" and clauses.words[verb] not in ("remain", "persist") else None
 
@@ -70,14 +71,6 @@ def _hedges_a_quality(clauses: Clauses, first: int, stop: int) -> bool:
     words = clauses.words
     opens = first == 0 or words[first - 1] in clauses.cues.determiners or words[first - 1] in ("stable", "unchanged")
     return opens and words[stop - 1].endswith("ly") and not clauses.cues.qualities.isdisjoint(words[stop : stop + 1])
-
-
-def _leaves_some(clauses: Clauses, stop: int) -> bool:
-    """Whether the sentence goes on to affirm the same thing unnamed: "cleared on the left but not on the right"."""
-    rest = clauses.words[stop:]
-    if clauses.words[:2] == ["one", "of"] or "another" in rest or any(pair in _THE_OTHER for pair in pairwise(rest)):
-        return True
-    return rest[:2] == ["on", "the"] and _SIDES.intersection(rest[2:3]) != _SIDES.intersection(rest[-1:]) != set()
 
 
 def _on_another_image(clauses: Clauses, stop: int) -> bool:
@@ -92,8 +85,9 @@ def _on_another_image(clauses: Clauses, stop: int) -> bool:
         or any(len(word) == 4 and word.isdigit() for word in place)
         or not _THEN.isdisjoint(pairwise(place))
     )
+    is_past = "ago" in place[:4] or place[:1] == ["yesterday"]
     is_other = is_dated or not clauses.cues.other_images.isdisjoint(place)
-    return (on_image and is_other and {"current", "today", "this"}.isdisjoint(place)) or "ago" in place[:4]
+    return (on_image and is_other and {"current", "today", "this"}.isdisjoint(place)) or is_past
 
 
 def _answered_field(clauses: Clauses, first: int, stop: int, cue: Cue) -> range:
@@ -115,7 +109,8 @@ def _forward(clauses: Clauses, first: int, stop: int, cue: Cue) -> Iterator[int]
     """The words after a cue. Its scope is suspended, until the next list item, over what is taken for granted."""
     words, effect = clauses.words, cue.effect
     has_verb = words[first] in FINITE or clauses.first_verb < first
-    in_subject = first and not has_verb and (words[first] == "without" or words[first - 1 : first + 1] == _WITH_NO)
+    is_attribute = first and not has_verb and (words[first] == "without" or words[first - 1 : first + 1] == _WITH_NO)
+    in_subject = effect == "absent" and (cue.narrow or is_attribute)
     index, depth, suspended = stop, 0, False
     while index < len(words):
         word, end = words[index], index + 1
@@ -138,6 +133,8 @@ def _forward(clauses: Clauses, first: int, stop: int, cue: Cue) -> Iterator[int]
             suspended = suspended and not _or_follows(clauses, index)
         elif word in ALTERNATIVES or (word == ":" and effect == "possible"):
             suspended = False
+            if words[end : end + 1] == [","] and "," in words[end + 1 : end + 10]:
+                end = words.index(",", end + 1) + 1  # "or, on this supine view, pneumothorax"
         elif word == "(" and effect == "absent" and (close := _end_of_remark(clauses, index)):
             index = close
             continue
@@ -226,6 +223,8 @@ def _opens_statement(clauses: Clauses, joint: int, cue: Cue, has_verb: bool) -> 
         return False
     end = next((i for i in range(start, len(words)) if i in clauses.marks or words[i] in _ITEM_ENDS), len(words))
     opener, comma = words[start], words[joint] == ","
+    if words[joint - 1] in _SIDES and opener in AMOUNTS and not _SIDES.isdisjoint(words[start : start + 3]):
+        return True  # "no right and small left effusion"
     determined = opener in clauses.cues.determiners
     if end in clauses.marks and _has_own_predicate(clauses, end, has_verb or determined):
         return True

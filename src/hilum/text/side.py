@@ -5,10 +5,14 @@ from functools import lru_cache
 
 from hilum.records import Side
 from hilum.terminology.modifiers import modifiers
+from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
 _ONE_SIDE: dict[str, Side] = {"left": "left", "right": "right"}
-_AMOUNTS = frozenset(["trace", "tiny", "minimal", "small", "mild", "moderate", "large", "severe"])
+AMOUNTS = word_set(
+    "trace tiny minimal small mild moderate large severe increased decreased improved persistent residual stable"
+)
+"""What may be said of one side's finding, in place of its name."""
 _BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
 
 
@@ -28,7 +32,7 @@ def other_side(words: Sequence[str], start: int) -> Side | None:
     if not side or words[-3:-1] != ["on", "the"] or len(words) - start < 5:
         return None
     amount = words[-5] if words[-4] == "one" else words[-4]
-    return side if amount in _AMOUNTS and any(_ONE_SIDE.get(word, side) != side for word in words) else None
+    return side if amount in AMOUNTS and any(_ONE_SIDE.get(word, side) != side for word in words) else None
 
 
 @lru_cache(maxsize=1024)

@@ -14,6 +14,7 @@ _OBSERVATION = re.compile(
     r"(?:shows?|demonstrates?|reveals?|terminates?|projects?)\b|normal (?:heart|cardi\w+|chest|study)|"
     r"(?:clear|normal) lungs|lungs? (?:\w+ )?clear|heart size|as compared to|in comparison (?:to|with))"
 )
+_SHOWS = re.compile(r"(?i)[^.\n]{0,80}\b(?:shows?|demonstrates?|reveals?)\b")
 _TECHNICAL = re.compile(
     r"(?i)\b(?:obtained|performed|acquired|acquisition|contrast|sequences?|axial|coronal|sagittal|dose|dlp|protocol|"
     r"re(?:construct|format)\w+|administ\w+|inject\w+|slices?|weighted|ml|mgy|mbq|mci|glucose|consent|procedure)\b"
@@ -22,6 +23,10 @@ _ABOUT_THE_EXAM = re.compile(
     rf"{_TECHNICAL.pattern}|\d[/:.-]\d|___|\b(?:none|n/?a|prior|previous|compar\w+|available|dated?|views?|films?|"
     r"radiographs?|x-?rays?|xr|cxr|ct|mri?|pet|ultrasound|scan\w*|stud(?:y|ies)|exam\w*|imag\w+|ap|pa|lateral|frontal|"
     r"portable|supine|erect|upright|technique|report|patient|motion|artifacts?|limited|xxxx|correlat\w+)\b"
+)
+_HISTORY = re.compile(
+    r"(?i)\b(?:\d+ ?-?(?:y(?:ea)?rs?[ -]old|y/?o|[mf] with)|history|hx|concern for|question|rule out|eval\w*|"
+    r"follow.?up)\b"
 )
 _HOW_IT_WAS_DONE = re.compile(r"(?i)(?:the )?(?:exam\w*|study|scan) (?:was )?(?:performed|conducted|acquired)")
 _MODALITY = re.compile(r"(?i)\b(?:ct|mri?|pet|xr|cxr|x-?ray|radiographs?|ultrasound|scan|views?|pa|ap|report)\b")
@@ -44,8 +49,8 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
     placed: list[Section] = []
     for index, (section, following) in enumerate(zip(sections, [*names[1:], ""], strict=False)):
         name, previous = section.name, placed[-1].name if placed else ""
-        if name == "":
-            placed += _opening(text, section, names[1:])
+        if name in ("", "banner"):
+            placed += _opening(text, section, names[index + 1 :])
         elif name in ("diagnosis", "comment"):
             # Ahead of the findings, these belong to the order.
             usual = "impression" if name == "diagnosis" else name
@@ -67,8 +72,9 @@ def _opening(text: str, section: Section, later: list[str]) -> list[Section]:
     start, end = section.start, section.end
     if "findings" in later or not set(later).isdisjoint(_FRONT_MATTER):
         is_label = text[end - 1] != "." or _ABOUT_THE_EXAM.search(text, start, end)
-        if is_label and not _OBSERVATION.search(text, start, end):
-            return [Section("exam", start, end)]
+        is_history = _HISTORY.search(text, start, end) and not _MODALITY.search(text, start, end)
+        if (is_label or is_history) and not _OBSERVATION.search(text, start, end):
+            return [Section("indication" if is_history else "exam", start, end)]
     line_end = text.find("\n", start, min(start + 100, end))
     if line_end > 0 and _is_title(text[start:line_end].rstrip()):
         return _split(text, Section("exam", start, end), end - len(text[line_end:end].lstrip()))
@@ -107,6 +113,8 @@ def _findings_start(text: str, section: Section, last_chance: bool) -> int:
 
     With `last_chance`, the report has no other observations, so a new line is more likely to hold them.
     """
+    if last_chance and section.name in ("exam", "technique") and _SHOWS.match(text, section.start, section.end):
+        return section.start
     stretches = [(a, b, breaks) for a, b, breaks in _stretches(text, section) if breaks > 1 or not text[a].islower()]
     observations = [start for start, end, _ in stretches if _OBSERVATION.search(text, start, end)]
     for start, end, breaks in stretches:
@@ -131,7 +139,7 @@ def _findings_start(text: str, section: Section, last_chance: bool) -> int:
 
 
 def _split(text: str, section: Section, at: int, name: str = "findings") -> list[Section]:
-    if at == section.end:
-        return [section]
+    if at in (section.start, section.end):
+        return [section if at == section.end else Section(name, at, section.end)]
     end = section.start + len(text[section.start : at].rstrip())
     return [Section(section.name, section.start, end), Section(name, at, section.end)]

@@ -1,33 +1,62 @@
-"""The one way in which a cue reaches into another sentence: "An effusion was seen in May. THIS HAS RESOLVED."."""
+"""The two ways in which a cue reaches into another sentence.
+
+Back, by a pronoun: "An effusion was seen in May. THIS HAS RESOLVED." And forward, from "NO EVIDENCE OF:" to the bare
+items that are listed below it.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple
 
-from hilum.records import Span
+from hilum.records import Assertion, Span
 from hilum.terminology.vocabulary import Cue
 from hilum.text.document import Document
 from hilum.text.memo import once
+from hilum.text.sentences import Sentence
 
 _IS_PLURAL = {"this": False, "it": False, "these": True, "they": True}
+_LONGEST_ITEM = 3
+"""Words."""
 
 
 class Withdrawal(NamedTuple):
+    """What another sentence says of the things that one sentence seems to affirm."""
+
     cue: Span
     is_plural: bool
+    assertion: Assertion = "absent"
+    has_gone: bool = True
 
     def applies(self, affirmed: int) -> bool:
-        """Whether it is clear what is meant, after a sentence that affirms that many things."""
+        """Whether it is clear what is meant, in a sentence that affirms that many things."""
         return affirmed == 1 or self.is_plural
 
 
 @once
 def withdrawals(document: Document) -> dict[int, Withdrawal]:
-    """By its start, each observation whose subject the next sentence calls gone."""
-    found = {}
+    """By the start of the observation that each is about."""
+    found: dict[int, Withdrawal] = {}
+    lexicon, listing = document.vocabulary.cues.lexicon, None
     for sentence, following in pairwise(document.observed):
-        pronoun = following.parse.words[0]
-        if pronoun in _IS_PLURAL and following.section == sentence.section:
-            match following.parse.find(document.vocabulary.cues.lexicon):
+        words = following.parse.words
+        if sentence.parse.words[-1] == ":":
+            listing = _opened_by(sentence, document)
+        if listing:
+            is_bare = len(words) <= _LONGEST_ITEM and ":" not in words and not following.parse.find(lexicon)
+            if is_bare and document.text.count("\n", sentence.end, following.start) == 1:
+                found[following.start] = listing
+            else:
+                listing = None
+        if words[0] in _IS_PLURAL and following.section == sentence.section:
+            match following.parse.find(lexicon):
                 case [(1, stop, Cue(effect="resolved", direction="backward"))]:
-                    found[sentence.start] = Withdrawal(following.span(1, stop), _IS_PLURAL[pronoun])
+                    found[sentence.start] = Withdrawal(following.span(1, stop), _IS_PLURAL[words[0]])
     return found
+
+
+def _opened_by(sentence: Sentence, document: Document) -> Withdrawal | None:
+    """What a sentence that ends with a cue and a colon says of the items to come."""
+    match sentence.parse.find(document.vocabulary.cues.lexicon):
+        case [*_, (first, stop, Cue(effect="absent" | "possible" as effect, direction="forward"))]:
+            if stop == len(sentence.parse.words) - 1:
+                return Withdrawal(sentence.span(first, stop), True, effect, has_gone=False)
+    return None

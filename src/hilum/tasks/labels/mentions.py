@@ -9,10 +9,12 @@ from hilum.tasks.labels.places import where_is
 from hilum.tasks.labels.terms import LabelTerms, Term
 from hilum.text.assertion import Verdict, assess
 from hilum.text.parse import Parse
+from hilum.text.side import AMOUNTS
 
 _PLACED = ("ambiguous", "anywhere", "signs", "placed")
 _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
-
+_SHARING_JOINTS = (",", "and", "or", "/", "versus", "vs")
+_ALL_IS_WELL = frozenset(("clear", "sharp", "intact", "normal", "unremarkable", "applicable"))
 _NOT_WHOLLY = frozenset(("non", "not", "noncalcified", "partially", "partly", "or", "versus", "vs"))
 _EXPLAINS = frozenset(("due", "secondary", "related", "attributable", "correspond", "corresponding", "thought", "felt"))
 _OTHER_THINGS = frozenset(("node", "aorta", "aortic", "plaque"))
@@ -43,6 +45,8 @@ def find_mentions(parse: Parse, terms: LabelTerms) -> list[Mention]:
         for term in meanings:
             if term.pair < 0:
                 candidates.append(_Candidate((first, stop), (first, stop), term))
+                if parse.words[first] == "pleural" and stop - first == 2:
+                    candidates += _also_pleural(parse.words, stop + 1, terms)
             elif term.role == "site":
                 pairing = pairing or Pairing(parse.words, matches, terms)
                 if said := pairing.said_of(index, term):
@@ -51,9 +55,19 @@ def find_mentions(parse: Parse, terms: LabelTerms) -> list[Mention]:
         return []
     if len(candidates) > 1:
         candidates = _without_repeats(parse.words, sorted(candidates))
+    if ":" in parse.words[:6]:
+        candidates = _without_headings(parse.words, candidates, terms)
     spans = list(dict.fromkeys(candidate.asked for candidate in candidates))
     verdicts = dict(zip(spans, assess(parse, spans, terms.cues), strict=True))
     return list(_mentions(parse, candidates, verdicts, terms))
+
+
+def _also_pleural(words: list[str], at: int, terms: LabelTerms) -> list[_Candidate]:
+    """The word at `at`, if it is the last of "pleural effusion or THICKENING", which names nothing by itself."""
+    if at >= len(words) or words[at - 1] not in _SHARING_JOINTS or "of" in words[at : at + 2]:
+        return []
+    found = [meanings for *span, meanings in terms.lexicon.find(["pleural", words[at]]) if span == [0, 2]]
+    return [_Candidate((at, at + 1), (at, at + 1), term) for meanings in found for term in meanings if term.pair < 0]
 
 
 def _mentions(
@@ -89,7 +103,7 @@ def _mentions(
 
 
 def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Candidate]:
-    """Join "nodule or mass", which leaves no doubt of the class. A heading or a sign yields to the class's name."""
+    """Join "nodule or mass", which leaves no doubt of the class. A sign yields to the class's name."""
     kept: list[_Candidate] = []
     for candidate in candidates:
         (first, stop), last = candidate.span, kept[-1] if kept else None
@@ -100,9 +114,22 @@ def _without_repeats(words: list[str], candidates: list[_Candidate]) -> list[_Ca
                 kept[-1] = _Candidate(joined, joined, max(last.term, candidate.term, key=lambda t: t.role == "phrases"))
                 continue
         kept.append(candidate)
-    heading_end = words.index(":") if ":" in words[:6] else 0
-    named = {c.term.label for c in kept if c.asked[0] >= heading_end and c.term.role != "signs"}
-    return [c for c in kept if c.term.label not in named or (c.asked[0] >= heading_end and c.term.role != "signs")]
+    named = {c.term.label for c in kept if c.term.role != "signs"}
+    return [c for c in kept if c.term.role != "signs" or c.term.label not in named]
+
+
+def _without_headings(words: list[str], candidates: list[_Candidate], terms: LabelTerms) -> list[_Candidate]:
+    """A template's heading affirms nothing if its answer names the class, or only says that all is well.
+
+    As in "Effusion/pneumothorax: small effusion" and "Consolidation: lungs are clear". Nor does "Lines:" alone.
+    """
+    colon = words.index(":")
+    answer, below = words[colon + 1 :], [c for c in candidates if c.asked[0] >= colon]
+    headed = {c.term.label for c in candidates if c.asked[0] < colon}
+    is_named = any(c.term.label in headed for c in below)
+    says_more = not (_CLAUSE_ENDS | AMOUNTS | {",", "left", "right"}).isdisjoint(answer)
+    is_well = not (says_more or _ALL_IS_WELL.isdisjoint(answer)) and terms.harmless.isdisjoint(headed)
+    return below if is_named or is_well or (not answer and terms.harmless.issuperset(headed)) else candidates
 
 
 def _cancelling_word(

@@ -9,6 +9,8 @@ from hilum.terminology.lexicon import Match
 _LIST_WORDS = frozenset((",", "and", "or", "with", "/"))
 _COPULAS = frozenset(("is", "are", "appear", "remain", "look", "seem", "was", "were"))
 _SUBJECT_GOES_ON = _LIST_WORDS | {"at", "in", "along", "throughout", "size", "silhouette", "contour"}
+_PHRASE_ENDS = frozenset((",", ";", "with", "without", "no"))
+_OTHER_PARTS = frozenset(("node", "artery", "aorta", "thyroid", "hilum"))
 _NOT_IN_A_SUBJECT = frozenset(("with", "but", ";", "there", "no"))
 
 
@@ -73,16 +75,18 @@ class Pairing:
                 start = verb
             if words[verbs[-1] - 1] == "but":
                 start = verbs[-1]  # "the heart is displaced but is normal in size"
-        if not self._only_glue(start, first) or (words[first - 1] == ":" and _describes_nodes(words, stop)):
+        if not self._only_glue(start, first):
+            return False
+        if qualifier[2].role != "normal" and ":" in words[site_stop:first] and self._has_own_noun(stop):
             return False
         if _LIST_WORDS.isdisjoint(words[start:first]) or stop == len(words) or words[stop] in ("in", "for", ","):
             return True
         return stop not in self.sites and self._only_glue(stop, stop + 3)
 
-
-def _describes_nodes(words: list[str], stop: int) -> bool:
-    """Whether a qualifier opens a phrase on lymph nodes: "Mediastinum: ENLARGED subcarinal nodes"."""
-    return "node" in takewhile(lambda word: word not in (",", ";", "with", "without", "no"), words[stop:])
+    def _has_own_noun(self, stop: int) -> bool:
+        """Whether a qualifier under a heading describes something else: "Mediastinum: ENLARGED subcarinal nodes"."""
+        phrase = takewhile(lambda at: self.words[at] not in _PHRASE_ENDS, range(stop, len(self.words)))
+        return any(at in self.sites or self.words[at] in _OTHER_PARTS for at in phrase)
 
 
 def _aside(words: list[str], site_stop: int) -> range:

@@ -53,11 +53,12 @@ def document_evidence(document: Document) -> list[Evidence]:
 
 
 def _withdraw(evidence: list[Evidence], withdrawal: Withdrawal) -> list[Evidence]:
-    """One sentence's evidence, with what it affirmed denied."""
+    """One sentence's evidence, with what it affirmed denied or doubted."""
     affirmed = {item.mention for item in evidence if item.assertion != "absent"}
     if not withdrawal.applies(len(affirmed)):
         return evidence
-    return [replace(e, assertion="absent", cue=withdrawal.cue) if e.mention in affirmed else e for e in evidence]
+    assertion, cue = withdrawal.assertion, withdrawal.cue
+    return [replace(e, assertion=assertion, cue=cue) if e.mention in affirmed else e for e in evidence]
 
 
 def _label(document: Document) -> Fields:

@@ -1,0 +1,47 @@
+"""Sentences that deny or doubt one of two things, and affirm the other without naming it again."""
+
+from itertools import pairwise, product
+
+from hilum.terminology.vocabulary import Cue
+from hilum.text.clauses import ALTERNATIVES
+from hilum.text.side import AMOUNTS, other_side
+
+_OPPOSITE = {"left": "right", "right": "left"}
+_JOINTS = (",", ";", "and", "but")
+_WHICH = ("new", "left", "right", "other", "second", "upper", "lower")
+_THE_OTHER = frozenset(
+    (*product(_WHICH, ("one", "is", "has", "remain", "persist", "unchanged")), ("one", "remain"), ("that", "in"))
+)
+_SOME_OF = [[some, "of"] for some in ("one", "two", "three", "some")]
+
+
+def is_of_one_side(words: list[str], first: int, stop: int, cue: Cue) -> bool:
+    """Whether a cue is about one side of a thing that the sentence affirms on the other.
+
+    As in "large right and PROBABLE small left effusions", "a left effusion, NONE on the right" and
+    "NO effusion on the right, small on the left".
+    """
+    if cue.effect == "absent" and other_side(words, stop):
+        return True
+    if first < 3 or words[first - 1] not in _JOINTS or cue.effect not in ("absent", "resolved", "possible"):
+        return False
+    if words[stop : stop + 2] == ["on", "the"]:
+        return _OPPOSITE.get("".join(words[stop + 2 : stop + 3])) in words[:first]
+    return words[first - 3] in AMOUNTS and _OPPOSITE.get(words[first - 2]) in words[stop : stop + 2]
+
+
+def leaves_some(words: list[str], stop: int) -> bool:
+    """Whether the cue that ends at `stop` is about only a part: "cleared on the left but not on the right"."""
+    rest = words[stop:]
+    if words[:2] in _SOME_OF or (words[0] == "all" and "except" in words[:stop]):
+        return True
+    if "another" in rest or not _THE_OTHER.isdisjoint(pairwise(rest)):
+        return True
+    names_both = rest[:2] == ["on", "the"] and _OPPOSITE.get(rest[-1]) in rest[2:3]
+    return names_both and rest[3] not in ALTERNATIVES and rest[3:-1] not in (["and"], ["and", "the"])
+
+
+def named_one(words: list[str]) -> int | None:
+    """Where "one" stands for the last thing denied: "no large effusion, but a small ONE may be present"."""
+    at = words.index("one")
+    return at if at > 3 and words[at - 2] in ("a", "an") and words[at + 1 : at + 2] != ["of"] else None
