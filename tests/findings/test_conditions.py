@@ -36,7 +36,7 @@ def test_no_phrase_has_two_meanings_or_a_stray_bracket(meanings):
 def test_every_concept_that_the_grammar_names_exists(meanings):
     concepts = {found.concept for entries in meanings.values() for found in entries if found}
     rules = grammar()
-    assert {*rules.usual, *rules.placeless, *rules.features, *rules.relational} <= concepts
+    assert {*rules.usual, *rules.placeless, *rules.features, *rules.relational, *rules.recast} <= concepts
 
 
 def test_a_synonym_can_imply_a_place_that_its_concept_does_not():

@@ -1,6 +1,7 @@
 """The small words that tie a finding to its places and attributes. data/findings.toml explains each list."""
 
 from functools import cache
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from hilum.terminology.lexicon import Lexicon, expand
 from hilum.terminology.words import word_set
 
 Words = frozenset[str]
+PhraseKind = Literal["nearby", "likened", "not_places", "patients", "remarks"]
 
 
 class Grammar(Struct, frozen=True):
@@ -53,11 +55,7 @@ class Grammar(Struct, frozen=True):
     stops: Words
     edges: Words
     characteristics: Lexicon[bool]
-    nearby: Lexicon[bool]
-    likened: Lexicon[bool]
-    not_places: Lexicon[bool]
-    patients: Lexicon[bool]
-    remarks: Lexicon[bool]
+    phrases: Lexicon[PhraseKind]
     placeless: frozenset[str]
     features: frozenset[str]
     relational: frozenset[str]
@@ -129,11 +127,7 @@ def grammar() -> Grammar:
         stops=stops,
         edges=stops | words["articles"],
         characteristics=Lexicon([(file.characteristics, True), (file.not_characteristics, False)]),
-        nearby=Lexicon([(file.nearby, True)]),
-        likened=Lexicon([(file.likened, True)]),
-        not_places=Lexicon([(file.not_places, True)]),
-        patients=Lexicon([(file.patients, True)]),
-        remarks=Lexicon([(file.remarks, True)]),
+        phrases=Lexicon((getattr(file, kind), kind) for kind in get_args(PhraseKind)),
         placeless=frozenset(expand(file.placeless)),
         features=frozenset(expand(file.features)),
         relational=frozenset(expand(file.relational)),

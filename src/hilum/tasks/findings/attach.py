@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from hilum.tasks.findings.sites import Site
-from hilum.tasks.findings.triggers import Trigger, phrase_start, word_before
+from hilum.tasks.findings.phrases import find_phrases, phrase_start, word_before
+from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.grammar import grammar
 from hilum.text.parse import Parse
 
@@ -39,8 +40,8 @@ class Links(Struct, gc=False):
 def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Site]) -> list[Links]:
     """The links of each trigger, of which there is at least one."""
     words = parse.words
-    if sites and (likened := parse.find(grammar().likened)):
-        leads = {stop + (words[stop : stop + 1] == ["the"]) for _, stop, _ in likened}
+    if sites and (likened := find_phrases(parse, "likened")):
+        leads = {stop + (words[stop : stop + 1] == ["the"]) for _, stop in likened}
         sites = [site for site in sites if phrase_start(words, site.first) not in leads]
     links, last = [], None
     for trigger in triggers:
@@ -67,11 +68,11 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
 def _mark_diagnoses(parse: Parse, links: Sequence[Links]) -> None:
     """Mark the triggers after words like "in a patient with", and set them apart from what the exam then shows."""
     rules, words = grammar(), parse.words
-    if links[-1].start < 2 or not (leads := parse.find(rules.patients)):
+    if links[-1].start < 2 or not (leads := find_phrases(parse, "patients")):
         return
     for last, link in zip([None, *links], links, strict=False):
         link.is_diagnosis = any(
-            stop <= link.trigger.first and rules.articles.issuperset(words[stop : link.start]) for _, stop, _ in leads
+            stop <= link.trigger.first and rules.articles.issuperset(words[stop : link.start]) for _, stop in leads
         )
         if last and last.is_diagnosis:
             between = [word for word in words[last.trigger.stop : link.start] if word not in rules.articles]
@@ -180,7 +181,7 @@ def _subject(words: Sequence[str], sites: list[Site]) -> list[Site]:
 def _trailing(parse: Parse, link: Links, sites: Sequence[Site]) -> tuple[list[Site], list[Site]]:
     """The places that a trigger is in, and those that it is near, by the words that lead to each."""
     words, rules, at = parse.words, grammar(), link.trigger.stop
-    relations = {index for first, stop, _ in parse.find(rules.nearby) for index in range(first, stop)}
+    relations = {index for first, stop in find_phrases(parse, "nearby") for index in range(first, stop)}
     after: list[Site] = []
     nearby: list[Site] = []
     into: list[Site] | None = after

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from hilum.records import Side, Trend
 from hilum.tasks.findings.attach import Links
+from hilum.tasks.findings.phrases import word_before
 from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.sizes import is_plural
-from hilum.tasks.findings.triggers import Trigger, word_before
+from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
 from hilum.text.measurements import Measurement, find_measurements
@@ -68,7 +69,8 @@ class Modifiers:
         if other.is_denied:
             return other.tie != "apart"
         is_later = link.trigger.first < other.trigger.first and link.trigger.condition.type == "Lesion"
-        return is_later and other.tie == "follows" and "," in self._parse.words[other.trigger.stop : cue]
+        is_aside = other.tie == "follows" and other.trigger.condition.concept not in grammar().features
+        return is_later and is_aside and "," in self._parse.words[other.trigger.stop : cue]
 
     def side_of(self, link: Links) -> Side | None:
         """The side of its noun phrase and places, else one that stands near it: "effusion on the left"."""

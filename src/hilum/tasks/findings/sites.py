@@ -5,6 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from hilum.tasks.findings.phrases import find_phrases
 from hilum.tasks.findings.triggers import ADJECTIVE_ENDINGS, Trigger
 from hilum.terminology.anatomy import UNDETERMINED, Place, places
 from hilum.terminology.grammar import grammar
@@ -50,7 +51,7 @@ def find_sites(parse: Parse, triggers: Sequence[Trigger]) -> list[Site]:
     taken: set[int] = set()
     for trigger in triggers:
         taken.update(range(trigger.first, trigger.stop))
-    for first, stop, _ in parse.find(rules.not_places):
+    for first, stop in find_phrases(parse, "not_places"):
         taken.update(range(first, stop))
     sites: list[Site] = []
     names = _names(parse, taken)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from hilum.tasks.findings.attach import Links
+from hilum.tasks.findings.phrases import phrase_start, word_before
 from hilum.tasks.findings.sites import Site
-from hilum.tasks.findings.triggers import phrase_start, word_before
 from hilum.terminology.grammar import grammar
 from hilum.text.measurements import Measurement, find_measurements, find_uptakes, with_priors
 from hilum.text.parse import Parse

@@ -6,6 +6,7 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hilum.tasks.findings.phrases import find_phrases, phrase_start, word_before
 from hilum.tasks.findings.unnamed import UNNAMED, find_unnamed
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition, conditions
@@ -69,7 +70,7 @@ def find_triggers(parse: Parse) -> list[Trigger]:
             terms.sort(key=lambda term: term.first)
     if not terms:
         return terms
-    for _, stop, _ in parse.find(rules.remarks):
+    for _, stop in find_phrases(parse, "remarks"):
         terms = [term for term in terms if not _is_named_from(parse.words, stop, term)]
     terms = _with_diseased_nodes(parse, terms)
     if len(terms) > 1:
@@ -80,21 +81,6 @@ def find_triggers(parse: Parse) -> list[Trigger]:
 def _is_named_from(words: Sequence[str], first: int, term: Trigger) -> bool:
     """Whether a term is in the noun phrase at word `first`, or in one that "and" or "or" adds to it."""
     return first <= term.first and grammar().stops.intersection(words[first : term.first]) <= {"and", "or"}
-
-
-def phrase_start(words: Sequence[str], first: int, floor: int = 0) -> int:
-    """Where the noun phrase that holds word `first` begins, after its article."""
-    edges = grammar().edges
-    while first > floor and words[first - 1] not in edges:
-        first -= 1
-    return first
-
-
-def word_before(words: Sequence[str], first: int) -> str:
-    """The word that leads to the noun phrase of word `first`, such as a preposition, or "" at the sentence's start."""
-    at = phrase_start(words, first)
-    at -= 2 if at and words[at - 1] in grammar().articles else 1
-    return words[at] if at >= 0 else ""
 
 
 def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
@@ -195,7 +181,7 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
         return not _describes_next(words, terms, index) and not _describes_last(parse, terms, index)
     if role in ("neutral", "vague"):
         ends_phrase = following in rules.stops or following in rules.parts or not following.isalpha()
-        ends_phrase = ends_phrase or any(first == term.stop for first, _, _ in parse.find(rules.nearby))
+        ends_phrase = ends_phrase or any(first == term.stop for first, _ in find_phrases(parse, "nearby"))
         return (ends_phrase or following.endswith(("ly", "ing"))) and not (
             role == "vague" and words[term.first - 1] == "in"
         )

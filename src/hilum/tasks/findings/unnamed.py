@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from hilum.tasks.findings.phrases import find_phrases, phrase_around
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
@@ -22,13 +23,13 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
     for at in [at for at, word in enumerate(words) if word in rules.measuring]:
         if at < stop:
             continue
-        start, stop = _phrase(words, at)
+        start, stop = phrase_around(words, at)
         is_size = start > 1 and words[start - 1] == "of" and words[stop - 1] in ("mm", "cm")
         if is_size and words[start - 2] not in rules.measuring and words[start - 2] not in rules.edges:
-            start, stop = _phrase(words, start - 2)  # "a projection of 15 mm"
+            start, stop = phrase_around(words, start - 2)  # "a projection of 15 mm"
         if words[stop - 1] in ("mm", "cm") or any(first < stop and start < end for first, end in named):
             continue
-        stop = next((first for first, _, _ in parse.find(rules.nearby) if at < first < stop), stop)
+        stop = next((first for first, _ in find_phrases(parse, "nearby") if at < first < stop), stop)
         if words[stop : stop + 1] == ["of"] and not _is_sized(parse, stop) and any(first > stop for first, _ in named):
             continue  # "a 2 cm area of consolidation"
         first = stop - 1 - (words[max(stop - 2, 0) : stop] == ["soft", "tissue"])
@@ -37,16 +38,6 @@ def find_unnamed(parse: Parse, named: Sequence[tuple[int, int]]) -> Iterator[tup
                 yield first, stop
         elif _is_measured_object(parse, start, stop):
             yield first, stop
-
-
-def _phrase(words: Sequence[str], at: int) -> tuple[int, int]:
-    """The first word of the noun phrase that holds word `at`, and one past its last."""
-    edges, start, stop = grammar().edges, at, at + 1
-    while start and words[start - 1] not in edges:
-        start -= 1
-    while stop < len(words) and words[stop] not in edges:
-        stop += 1
-    return start, stop
 
 
 def _is_sized(parse: Parse, stop: int) -> bool:
