@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.phrases import find_phrases, phrase_start, word_before
+from hilum.tasks.findings.sites import Site
 from hilum.tasks.findings.triggers import Trigger
 from hilum.terminology.grammar import grammar
 from hilum.text.parse import Parse
