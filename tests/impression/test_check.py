@@ -30,6 +30,10 @@ def kinds(findings, impression):
         ("Mild mucosal thickening in the maxillary sinus.", "No acute abnormality."),
         ("Right lung nodule has grown and measures 16 x 12 mm. 3 mm left lung nodule.", "16 mm right lung nodule."),
         ("Fracture of the left seventh rib.", "Left 7th rib fracture."),
+        ("Supraspinatus tear of 1.5 cm with 2 cm of retraction.", "Supraspinatus tear with 2 cm of retraction."),
+        ("The tube ends 1 cm above the carina.", "Low tube. Recommend retraction by 3 cm."),
+        ("Patchy right lower lobe opacity. No consolidation.", "Right lower lobe pneumonia."),
+        ("The right lung is poorly aerated. Left line in the SVC.", "Left line in good position."),
     ],
 )
 def test_agreement_raises_no_alarm(findings, impression):
@@ -50,6 +54,9 @@ def test_agreement_raises_no_alarm(findings, impression):
         ("Cardiomegaly.", "The heart is normal in size.", "assertion"),
         ("The lungs are clear.", "Acute cardiopulmonary abnormality.", "assertion"),
         ("The lungs are clear.", "Pneumonia is present.", "assertion"),
+        ("Apical scarring. No consolidation.", "There is pneumonia.", "assertion"),
+        ("Cardiomegaly. Normal pulmonary vascularity.", "Cardiomegaly with pulmonary edema.", "assertion"),
+        ("No acute bony abnormality.", "Displaced rib fracture.", "assertion"),
         ("The liver is normal.", "Liver mass.", "assertion"),
         ("Cardiomegaly. Clear lungs.", "Cardiomegaly with acute cardiopulmonary disease.", "assertion"),
         ("Cardiomegaly. Small effusion.", "Cardiomegaly without effusion.", "assertion"),
@@ -88,6 +95,11 @@ def test_a_changed_size_is_found_among_hundreds():
     assert kinds(f"Liver mass {sizes}", f"Liver mass 7 cm {sizes}") == ["number"]
 
 
+def test_an_old_finding_does_not_lend_its_side_to_an_acute_one():
+    findings = "Restricted diffusion in the left frontal lobe, consistent with an acute infarct. Old right infarct."
+    assert kinds(findings, "Acute infarct in the left MCA territory. The left lobe is involved.") == []
+
+
 def test_the_title_gives_the_side():
     report = "XR LEFT WRIST\nFINDINGS: Distal radius fracture.\nIMPRESSION: Right distal radius fracture."
     assert [problem.kind for problem in check_impression(report)] == ["side"]
@@ -99,6 +111,9 @@ def test_the_title_gives_the_side():
         ("Possible pneumonia.", "Pneumonia.", "assertion"),
         ("Breast mass.", "Breast mass, BI-RADS 5.", "number"),
         ("Thickening of the colon.", "Thickening of the colon. Colitis.", "unsupported"),
+        ("The ascending aorta measures 4.6 cm.", "Ascending aortic aneurysm.", "unsupported"),
+        ("Liver mass. Small pleural effusion.", "Liver mass.", "omitted"),
+        ("Cirrhosis. Esophageal varices.", "Cirrhosis.", "omitted"),
     ],
 )
 def test_a_radiologist_may_conclude_and_a_draft_may_not(findings, impression, kind):

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -67,6 +68,20 @@ def test_numbered_urgent_first_with_hedges_sides_and_sizes_and_without_minor_fin
         ("Liver cyst measuring 9 cm.", "Liver cyst measuring 9 cm."),
         ("Calcified 6 cm aneurysm of the abdominal aorta.", "Calcified 6 cm aneurysm of the abdominal aorta."),
         ("The tube ends in the right main bronchus. Clear lungs.", "The tube ends in the right main bronchus."),
+        ("**Biliary tree:** Stone in the common duct.", "Stone in the common duct."),
+        ("\nAC JOINT: Severe fraying.", "AC JOINT: Severe fraying."),
+        ("\nCHEST: Multiple pulmonary metastases.", "Multiple pulmonary metastases."),
+        ("A small pituitary nodule becomes evident.", "A small pituitary nodule becomes evident."),
+        ("Chronic emphysematous lung disease.", "Chronic emphysematous lung disease."),
+        ("Blunting of the left costophrenic angle.", "Blunting of the left costophrenic angle."),
+        ("Prostate lesion. PI-RADS 4.", "Prostate lesion. PI-RADS 4."),
+        ("Liver mass. Critical results were communicated to the team.", "Liver mass."),
+        ("Two brain lesions. A second, in the pons, is 4 mm.", "Two brain lesions. A second, in the pons, is 4 mm."),
+        ("\nLeft ovary: Enlarged. No Doppler flow.", "Left ovary: Enlarged. No Doppler flow."),
+        (
+            "Liver metastases are as follows:\n- Segment VII: 2.2 cm.\n- Segment III: 1.0 cm.",
+            "Liver metastases are as follows: Segment VII: 2.2 cm. Segment III: 1.0 cm.",
+        ),
         ("Clear lungs.\nADDENDUM: Small left pneumothorax. Discussed with the team.", "Small left pneumothorax."),
     ],
 )
@@ -91,6 +106,14 @@ def test_wording(findings, item):
         ),
         ("XR LEFT WRIST", "No fracture. Mild degenerative changes.", "No acute osseous abnormality."),
         ("MRI LUMBAR SPINE", "Alignment is normal. No stenosis.", "No acute abnormality of the spine."),
+        ("US LEFT LEG", "The popliteal vein is compressible.", "No acute abnormality."),
+        ("CT CHEST", "No filling defects. Mild dependent atelectasis.", "No acute abnormality in the chest."),
+        ("CT HEAD", "No hemorrhage. Partially empty sella.", "No acute intracranial abnormality."),
+        ("CT ABDOMEN", "Hepatic hypodensity, too small to characterize.", "No acute abdominal abnormality."),
+        ("US ABDOMEN", "The spleen is of normal size and homogeneous.", "No acute abdominal abnormality."),
+        ("US ABDOMEN", "Spleen 10 cm. CBD 3 mm.\nRight kidney: 11.0 x 4.5 cm.", "No acute abdominal abnormality."),
+        ("THYROID ULTRASOUND", "Right lobe: 4.8 x 1.6 cm.\nIsthmus: 3 mm.", "No acute abnormality in the neck."),
+        ("PET/CT", "Uptake at both shoulders is likely degenerative.", "No abnormal tracer uptake."),
         ("FDG PET/CT", "Physiologic uptake only in the brain. Blood pool SUV is 1.8.", "No abnormal tracer uptake."),
     ],
 )
@@ -106,6 +129,49 @@ def test_the_rest_is_called_normal_only_beside_what_is_not_acute():
         "Otherwise no acute cardiopulmonary abnormality.",
     ]
     assert items("The heart is normal. Left lower lobe consolidation.") == ["Left lower lobe consolidation."]
+
+
+def test_an_abnormal_size_is_listed_beside_other_findings_and_a_normal_one_is_not():
+    findings = "Gallstones. The common bile duct measures 12 mm. The right kidney measures 11 cm."
+    assert items(findings, "US ABDOMEN") == ["Gallstones.", "The common bile duct measures 12 mm."]
+
+
+def test_a_misplaced_tube_comes_first_and_what_is_slight_comes_last():
+    findings = "Mild pulmonary edema. Left lower lobe collapse. The tube ends in the right mainstem bronchus."
+    assert items(findings) == findings.replace(". ", ".\n").splitlines()[::-1]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "White matter hyperintensities are greater than expected for age.",
+        "Focal uptake in the sacrum may be degenerative.",
+        "Partially calcified lung nodule.",
+    ],
+)
+def test_what_is_not_surely_innocent_is_listed(sentence):
+    assert items(sentence) == [sentence]
+
+
+def test_the_draft_answers_what_the_exam_was_done_to_look_for():
+    assert items("No thrombosis. Baker cyst.", "US LEG VENOUS DUPLEX") == ["No thrombosis. No acute abnormality."]
+    asked = "CT ABDOMEN\nINDICATION: Rule out appendicitis."
+    assert items("No appendicitis. Gallstones.", asked) == ["Gallstones.", "No appendicitis."]
+    assert items("Hepatic steatosis.", "US LIVER\nINDICATION: Fatty liver?") == ["Hepatic steatosis."]
+
+
+def test_the_checker_passes_drafts_of_sentences_joined_at_random():
+    """The rules' draft is not checked when it is made, so its cuts must never change what is asserted."""
+    clauses = [
+        *("no left effusion", "a small right effusion", "the heart is enlarged", "the lungs are hyperinflated"),
+        *("possible left lower lobe pneumonia", "there is a 12 mm right upper lobe nodule", "there is no pneumothorax"),
+        *("the mediastinum is normal", "old left rib fractures", "a 3 cm liver mass is seen", "tortuous aorta"),
+    ]
+    choose = random.Random(0)
+    for _ in range(300):
+        chosen = choose.sample(clauses, 4)
+        joined = "".join(clause + choose.choice([", ", " and ", "; ", ", but ", ". "]) for clause in chosen[:-1])
+        items(re.sub(r"(^|\. )\w", lambda first: first[0].upper(), f"{joined}{chosen[-1]}."))
 
 
 def test_what_is_stable_is_listed_where_the_exam_is_for_it():
@@ -132,6 +198,10 @@ def test_wear_is_listed_where_the_exam_is_for_it():
         "No flow in the left carotid artery.",
         "The left lung is absent.",
         "The trachea measures 4 mm.",
+        "The aorta measures 5.8 cm.",
+        "Normal heart, and the aorta measures 5.8 cm.",
+        "The right lung is poorly aerated.",
+        "The popliteal vein is partially compressible.",
     ],
 )
 def test_what_is_not_understood_is_never_called_normal(sentence):

@@ -66,16 +66,10 @@ def _can_check(document: Document, length: int) -> bool:
     return length <= MAX_IMPRESSION
 
 
+@lru_cache(maxsize=1024)
 def read_draft(draft: str, vocabulary: Vocabulary) -> Passage:
-    """A draft's sentences and claims. Short drafts recur, and are read once."""
-    return (_read_again if len(draft) < 80 else _read)(draft, vocabulary)
-
-
-def _read(draft: str, vocabulary: Vocabulary) -> Passage:
+    """A draft's sentences and claims. A model's candidates recur, and each is asked about several times."""
     return read_passage(Document(Report("", _HEADER + draft), vocabulary), OBSERVED)
-
-
-_read_again = lru_cache(maxsize=256)(_read)
 
 
 def _without_header(span: Span) -> Span:

@@ -21,6 +21,7 @@ from hilum.text.sentences import Sentence
 from hilum.text.side import find_side
 
 _SHARED_LIMITS = frozenset(("new", "other", "additional", "suspicious", "acute", "residual"))
+_WIDE = frozenset(("wide", "widened", "widening"))
 _BY_LABEL_ALONE = {
     "Cardiomegaly": "Cardiovascular/Heart",
     "Enlarged Cardiomediastinum": "Thoracic/Mediastinal",
@@ -91,6 +92,8 @@ class Claim(Struct, frozen=True, gc=False):
             return self.weight == "urgent"
         if self.concept == "opacity" and not known.slight.isdisjoint(self.sentence.parse.words):
             return False
+        if "Enlarged Cardiomediastinum" in self.names and not _WIDE.isdisjoint(self.words):
+            return known.stable.isdisjoint(self.sentence.parse.words)
         return not known.acute.isdisjoint(self.names) or (
             known.chronic.isdisjoint(self.names) and not known.severe.isdisjoint(self.words)
         )

@@ -53,5 +53,5 @@ def context_of(sentence: Sentence, first: int, stop: int, claims: Sequence[Claim
     low, high = phrase_at(sentence.parse, first)
     others = frozenset(words[low:first] + words[stop:high]).difference(terms().small, grammar().sides, _EMPTY)
     own = [c for c in claims if low <= c.word < high or (side and c.side in (side, None) and c.word >= high)]
-    about = own or [c for c in claims if c.side == side] or claims
+    about = own or [c for c in claims if c.side == side] or [c for c in claims if {c.side, side} != {"left", "right"}]
     return Context(sentence.span(first, stop), others, about[:_MOST_CLAIMS], bool(own))

@@ -77,7 +77,7 @@ def items(topics: Sequence[Topic]) -> list[str]:
         if text.endswith(":"):
             text = text[:-1] + "."
         heading = f"{first.heading}:" if first.heading in needed else ""
-        found.setdefault(heading or text, {heading: -1} if heading else {})[text] = first.sentence.start
+        found.setdefault(heading or text, {heading: -1} if heading else {})[text.strip()] = first.sentence.start
     return [" ".join(sorted(starts, key=starts.__getitem__)) for starts in found.values()]
 
 

@@ -40,6 +40,7 @@ class Terms(Struct, frozen=True):
     chronic: Words
     companions: Words
     minor_beside: dict[str, Words]
+    matters_beside: dict[str, Words]
     shows: dict[str, Words]
     """The findings that show each diagnosis."""
     harmless: Lexicon[bool]
@@ -89,6 +90,7 @@ class _File(Struct, forbid_unknown_fields=True):
     concepts: dict[str, str]
     words: dict[str, str]
     minor_beside: dict[str, str]
+    matters_beside: dict[str, str]
     enlarged: dict[str, str]
     sizes: dict[str, tuple[float, float]]
     looks_for: dict[str, str]
@@ -118,6 +120,7 @@ def terms() -> Terms:
     return Terms(
         kin=kin,
         minor_beside={concept: word_set(text) for concept, text in file.minor_beside.items()},
+        matters_beside={concept: word_set(text) for concept, text in file.matters_beside.items()},
         harmless=Lexicon([(file.harmless, True)]),
         enlarged={organ: word for word, organs in file.enlarged.items() for organ in expand(organs)},
         sizes={word_set(name): limits for names, limits in file.sizes.items() for name in expand(names)},

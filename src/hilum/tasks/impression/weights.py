@@ -25,6 +25,9 @@ def weigh(document: Document, event: Event, words: Words) -> Weight:
         words -= {"complex"}  # "disc osteophyte complex"
     if not known.pressing.isdisjoint(words) or (finding.type == "Lesion" and finding.trend == "increasing"):
         return "important" if weight == "minor" else "urgent" if "acute" in words else weight
+    if not words.isdisjoint(known.matters_beside.get(concept, ())):
+        is_slight = not (known.settled | known.slight | known.lesser).isdisjoint(event.sentence.parse.words)
+        weight = weight if is_slight else "important"
     if weight == "minor" or not words.isdisjoint(known.minor_beside.get(concept, ())):
         large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
         return "important" if large and concept not in known.wear and known.wear.isdisjoint(words) else "minor"

@@ -41,7 +41,9 @@ class Item(NamedTuple):
 def compose(grounds: Grounds, candidates: Iterable[str], references: References) -> list[str]:
     """Drafts that leave out nothing, the best first. The search adds, swaps or drops one item at a time."""
     own = _items(grounds, rules.items(grounds.outline.listed))
-    offered = _items(grounds, (part for text in candidates for part in parts(text, grounds.document.vocabulary)))
+    said = dict.fromkeys(part for text in candidates for part in parts(text, grounds.document.vocabulary))
+    closings = (f"Otherwise n{text[1:]}" for text in said if own and text.startswith(("No ", "Negative ")))
+    offered = [*_items(grounds, said), *(item for item in _items(grounds, closings) if item.is_stock)]
     pool = list(dict.fromkeys([*own, *(item for item in offered if _belongs(item, grounds))]))
     tried: dict[frozenset[Item], tuple[float, str]] = {}
 

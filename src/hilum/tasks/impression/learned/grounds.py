@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from hilum.tasks.impression.check import check_draft, read_draft
+from hilum.tasks.impression.check import MAX_IMPRESSION, check_draft, read_draft
 from hilum.tasks.impression.claims import Claim, Passage
 from hilum.tasks.impression.learned.stock import Stock
 from hilum.tasks.impression.learned.words import DENIED, content, lists, meanings, quantities
@@ -75,6 +75,8 @@ class Grounds:
 
     def judge(self, text: str) -> Verdict:
         """Of a whole draft, or of any part of one."""
+        if len(text) > MAX_IMPRESSION:
+            return Verdict(False)
         passage = read_draft(text, self.document.vocabulary)
         if _letters(text) != sum(_letters(sentence.parse.text) for sentence in passage.sentences):
             return Verdict(False)  # Part of it reads as another section, such as a signature, and would go unchecked.

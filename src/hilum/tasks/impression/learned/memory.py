@@ -11,7 +11,6 @@ import numpy as np
 from msgspec import Meta
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_union
 
 from hilum.nn.network import Backbone, Saved
 from hilum.tasks.impression.learned.drafter import DraftOptions
@@ -44,20 +43,18 @@ class Memory(Backbone):
             self.pairs = msgspec.json.decode((saved.directory / FILE).read_bytes(), type=list[tuple[str, str]])
 
     @cached_property
-    def _index(self) -> tuple[Any, Any, Any]:
-        views = [_WORDS, _STYLE] if self._options.style else [_WORDS]
-        vectorizer = make_union(*(TfidfVectorizer(sublinear_tf=True, **view) for view in views))
-        vectorizer.set_params(transformer_weights={name: len(views) ** -0.5 for name in vectorizer.named_transformers})
-        vectors = sparse.csr_array(vectorizer.fit_transform([findings for findings, _ in self.pairs]))
-        return vectorizer, vectors, vectors.T.tocsr()
+    def _index(self) -> tuple[list[TfidfVectorizer], Any, Any]:
+        views = [TfidfVectorizer(sublinear_tf=True, **view) for view in (_WORDS, _STYLE)[: 1 + self._options.style]]
+        vectors = _joined([view.fit_transform([findings for findings, _ in self.pairs]) for view in views])
+        return views, vectors, vectors.T.tocsr()
 
     def recall(self, sources: Sequence[str]) -> list[dict[str, float]]:
         """For each, the nearest reports' impressions with weights that sum to one, the weightiest first."""
         if not (self.pairs and sources):
             return [{} for _ in sources]
-        vectorizer, _, by_word = self._index
+        views, _, by_word = self._index
         distinct = list(dict.fromkeys(sources))
-        queries = sparse.csr_matrix(vectorizer.transform(distinct))
+        queries = _joined([view.transform(distinct) for view in views])
         recalled = {source: self._weigh(query @ by_word) for source, query in zip(distinct, queries, strict=True)}
         return [recalled[source] for source in sources]
 
@@ -75,3 +72,8 @@ class Memory(Backbone):
 
     def save(self, directory: Path) -> None:
         (directory / FILE).write_bytes(msgspec.json.encode(self.pairs))
+
+
+def _joined(views: Sequence[Any]) -> Any:
+    """Rows of unit length, from those of each view."""
+    return sparse.csr_matrix(sparse.hstack(views) * len(views) ** -0.5)
