@@ -209,6 +209,8 @@ def test_triggers(example):
         "No pleuro-pericardial [effusion|pleuro=Pleural Membrane; pericardial=Pericardial Sac].",
         "The median nerve is [flattened|median nerve=Nerve; carpal tunnel=Upper Limb] in the carpal tunnel.",
         "A [lesion|inguinal soft tissue=Pelvis] in the inguinal soft tissue.",
+        "A popliteal [aneurysm|popliteal=Arterial] with mural [thrombus|popliteal=Arterial].",
+        "No aortic [stenosis|aortic=Heart].",
         "Venous [thrombosis|Venous=Venous].",
         "LAD: Noncalcified [plaque|LAD=Coronary Artery].",
         "[Hypokinesia|basal inferolateral wall=Heart] of the basal inferolateral wall.",

@@ -70,7 +70,7 @@ def read(document: Document, sentence: Sentence, triggers: Sequence[Trigger]) ->
             verdict=verdict,
             trigger=parse.span(trigger.first, trigger.stop),
             sites=[
-                (parse.span(s.first, s.stop), site_in_sentence(parse.words, s, trigger.condition, sites, triggers))
+                (parse.span(s.first, s.stop), site_in_sentence(parse.words, s, trigger, sites, triggers))
                 for s in link.sites
             ],
             has_own_site=bool(link.before or link.after or link.nearby),

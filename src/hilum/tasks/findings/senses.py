@@ -22,10 +22,14 @@ _LEVELS = ("Spine Cervical", "Spine Thoracic", "Spine Lumbar", "Spine Sacral")
 
 
 def site_in_sentence(
-    words: Sequence[str], site: Site, condition: Condition, sites: Sequence[Site], triggers: Sequence[Trigger]
+    words: Sequence[str], site: Site, trigger: Trigger, sites: Sequence[Site], triggers: Sequence[Trigger]
 ) -> Site:
     """The site with the senses that its finding, and the sentence's other places and findings, leave."""
-    if recast := grammar().recast.get(condition.concept):
+    condition = trigger.condition
+    owner = trigger
+    if site.stop < trigger.first:  # a borrowed place keeps its sense: "a popliteal aneurysm with THROMBUS"
+        owner = next((other for other in triggers if other.first == site.stop), trigger)
+    if recast := grammar().recast.get(owner.condition.concept):
         names = _naming_words(words, site)
         if len(names) == 1 and names[0] in recast:
             return replace(site, senses=(recast[names[0]],))
@@ -36,7 +40,7 @@ def site_in_sentence(
         sure = [other.senses[0] for other in sites if len(other.senses) == 1 and other.senses[0].region != "any"]
         senses = narrow(senses, sure) if site.is_vague else _in_regions(senses, {place.region for place in sure})
     if len(senses) > 1 and site.is_vague:  # "hydronephrosis with CORTICAL thinning"
-        implied = {trigger.condition.category for trigger in triggers if trigger.first < site.first}
+        implied = {other.condition.category for other in triggers if other.first < site.first}
         implied |= {_NODES} if "node" in words[: site.first] else set()
         senses = tuple(sense for sense in senses if sense.category in implied) or senses
     if senses[0].category.child == ANY_LEVEL:
