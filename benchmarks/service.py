@@ -147,7 +147,8 @@ def with_model(data: Path, model: str, count: int) -> None:
 
     task = task_of(model)
     fresh = reports(data, with_images=task == "xray")
-    warm_up, corpus, size = next(fresh), list(islice(fresh, count)), 1 if task == "xray" else 50
+    warm_up = Report("0", "FINDINGS: A 12 mm left hilar node. No pleural effusion.", next(fresh).image)
+    corpus, size = list(islice(fresh, count)), 1 if task == "xray" else 50
     pipeline = Pipeline(task, model)
     pipeline.analyze(warm_up)
     cpu, started = time.process_time(), time.perf_counter()
