@@ -15,6 +15,7 @@ from hilum.text.sentences import MAX_SENTENCE
         "1. «No mass» 2. «Effusion on image 3.» 3) «Edema»\n- «Stent»",
         "«No pneumothorax» «Left basal atelectasis» «The heart is normal»",
         "«No displaced Left rib fracture.» «Consolidation Left lower lobe.»",
+        "«A cyst in segment V.» «Another in segment IV.» «Left kidney normal.»",
         "«Heart: Enlarged.»\n«Pneumothorax:\nNone»",
         "«Effusion: None» «Pneumothorax: Small»",
         "«Basal opacity, ?pneumonia.» «Pneumothorax? No.»",

@@ -33,6 +33,7 @@ class Cues(Struct, frozen=True, eq=False):
     """The cues, then the lists of the same names in `[words]`."""
 
     lexicon: Lexicon[Cue]
+    fillers: frozenset[str]
     determiners: frozenset[str]
     descriptors: frozenset[str]
     prepositions: frozenset[str]

@@ -71,7 +71,7 @@ def _stop_ends(text: str, start: int, at: int, following: str) -> bool:
         return False
     last = _LAST_WORD.search(text, max(start, at - 8), at)
     word = last[0].lower() if last else ""
-    if word in WORDS["never_last"] or following[0] in ",;":
+    if (word in WORDS["never_last"] and text[at - 2 : at] != " V") or following[0] in ",;":  # "segment V."
         return False
     if len(word) == 1 and following[0].isalpha() and following[1:2] == ".":
         return False  # the first stop of "e.g." or "a.m."

@@ -36,6 +36,8 @@ class Clauses:
     def looks_back(self, first: int) -> bool:
         """Whether the cue comes after its target: "is not seen", "pneumonia likely", "effusion resolved since May"."""
         stop, cue = self.marks[first]
+        if self.words[stop - 1] == "longer":
+            return self.cues.fillers.issuperset(self.words[stop : stop + 2])  # "is no longer appreciable"
         if cue.direction != "either":
             return cue.direction == "backward"
         if self.words[first - 1 - (self.words[first - 1] == ",")] in ("and", "or") and stop < len(self.words) - 1:

@@ -57,12 +57,12 @@ _NUMBER = rf"(?:\d{{1,4}} ?[½¼¾]|[½¼¾]|\d{{1,4}}(?:\.\d+|,\d{{1,2}}(?!\d))
 _UNIT = r"(?:[cm]ms?|(?:centi|milli)met(?:er|re)s?)(?![a-wyz²³]|[23]\b|\s?hg|\s?/\s?s(?:ec)?\b)"
 _VALUE = rf"{_NUMBER}(?:(?:\s?{_UNIT})?(?:\s?[-–]\s?|\sto\s){_NUMBER})?"
 _PLANE = r"(?:\s?\(?(?:ap|tr|tv|cc|si|ml|ll|transverse|craniocaudal|anteroposterior)\b\)?)?"
-_DIMENSIONS = rf"(?:{_VALUE}(?:\s{{0,3}}{_UNIT})?{_PLANE}\s{{0,3}}(?:[x×*]|by)\s{{0,3}}){{0,2}}{_VALUE}"
+_DIMENSIONS = rf"(?:{_VALUE}(?:\s{{0,3}}{_UNIT})?{_PLANE}\s{{0,3}}(?:[x×*∗]|by)\s{{0,3}}){{0,2}}{_VALUE}"
 _SIZE = re.compile(
     rf"(?<![\d.])(?<![a-z](?=\d(?![\d.]* ?[cm]m)))(?:(?<![-=])[<>≤≥~]\s?)?{_DIMENSIONS}[\s-]{{0,3}}{_UNIT}"
 )
 _ANY_UNIT = re.compile(_UNIT)
-_PART = re.compile(rf"({_NUMBER})[\s-]*({_UNIT})?|([x×*]|by)")
+_PART = re.compile(rf"({_NUMBER})[\s-]*({_UNIT})?|([x×*∗]|by)")
 _LISTED = re.compile(rf"(?<![\w./:#-])({_DIMENSIONS})(?:,?\s(?:and|&)\s|,\s)$")
 _NUMBERED = re.compile(r"(?:image|series|segment|level|station|zone|grade|slice|[\d,] and|#)s? $")
 _BOOKMARK = re.compile(

@@ -16,13 +16,13 @@ from hilum.tasks.findings.triggers import Trigger, find_terms, find_triggers
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition
 from hilum.terminology.grammar import grammar
+from hilum.text.carried import CarriedCue, carried_cues
 from hilum.text.document import Document
 from hilum.text.measurements import find_measurements, find_uptakes
 from hilum.text.memo import once
 from hilum.text.sections import OBSERVED
 from hilum.text.sentences import Sentence
 from hilum.text.trend import find_trend, measured_trend
-from hilum.text.withdrawals import Withdrawal, withdrawals
 
 _SECTIONS = OBSERVED | {"indication"}
 
@@ -148,19 +148,19 @@ class _Events:
                 events[topic] = replace(events[topic], finding=_continued(events[topic].finding, sentence))
             elif sentence.parse.words[0] not in ("it", "its", "they"):
                 topic = self._topics[sentence.start]
-        return _without_withdrawn(events, withdrawals(self._document))
+        return _with_carried_cues(events, carried_cues(self._document))
 
 
-def _without_withdrawn(events: list[Event], withdrawn: dict[int, Withdrawal]) -> list[Event]:
+def _with_carried_cues(events: list[Event], cues: dict[int, CarriedCue]) -> list[Event]:
     """Deny or doubt what another sentence does: "This has resolved."."""
-    if not withdrawn:
+    if not cues:
         return events
     affirmed = Counter(event.sentence.start for event in events if event.finding.assertion != "absent")
     for at, event in enumerate(events):
-        withdrawal = withdrawn.get(event.sentence.start)
-        if withdrawal and event.finding.assertion != "absent" and withdrawal.applies(affirmed[event.sentence.start]):
-            finding = replace(event.finding, assertion=withdrawal.assertion, cue=withdrawal.cue)
-            finding = replace(finding, trend="disappear", size=None) if withdrawal.has_gone else finding
+        carried = cues.get(event.sentence.start)
+        if carried and event.finding.assertion != "absent" and carried.applies(affirmed[event.sentence.start]):
+            finding = replace(event.finding, assertion=carried.assertion, cue=carried.cue)
+            finding = replace(finding, trend="disappear", size=None) if carried.has_gone else finding
             events[at] = replace(event, finding=finding)
     return events
 

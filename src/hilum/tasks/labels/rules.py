@@ -11,10 +11,10 @@ from hilum.tasks.labels.places import is_about_chest
 from hilum.tasks.labels.terms import LabelTerms, label_terms
 from hilum.terminology.conditions import conditions
 from hilum.text.assertion import assess
+from hilum.text.carried import CarriedCue, carried_cues
 from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.parse import Parse
-from hilum.text.withdrawals import Withdrawal, withdrawals
 
 NO_FINDING = "No Finding"
 
@@ -34,7 +34,7 @@ class LabelRules:
 def document_evidence(document: Document) -> list[Evidence]:
     """Every mention of a class in what the radiologist observed, in order."""
     evidence: list[Evidence] = []
-    terms, withdrawn = label_terms(document.vocabulary), withdrawals(document)
+    terms, cues = label_terms(document.vocabulary), carried_cues(document)
     for index, sentence in enumerate(document.observed):
         mentions: list[Mention] | None = sentence.parse.memo.get(terms)
         if mentions is None:
@@ -47,17 +47,17 @@ def document_evidence(document: Document) -> list[Evidence]:
                 continue
             at = sentence.start
             evidence.append(Evidence(label, assertion, span.moved(at), cue and cue.moved(at), sentence.section))
-        if withdrawn and (withdrawal := withdrawn.get(sentence.start)):
-            evidence[first:] = _withdraw(evidence[first:], withdrawal)
+        if cues and (carried := cues.get(sentence.start)):
+            evidence[first:] = _overruled(evidence[first:], carried)
     return evidence
 
 
-def _withdraw(evidence: list[Evidence], withdrawal: Withdrawal) -> list[Evidence]:
+def _overruled(evidence: list[Evidence], carried: CarriedCue) -> list[Evidence]:
     """One sentence's evidence, with what it affirmed denied or doubted."""
     affirmed = {item.mention for item in evidence if item.assertion != "absent"}
-    if not withdrawal.applies(len(affirmed)):
+    if not carried.applies(len(affirmed)):
         return evidence
-    assertion, cue = withdrawal.assertion, withdrawal.cue
+    assertion, cue = carried.assertion, carried.cue
     return [replace(e, assertion=assertion, cue=cue) if e.mention in affirmed else e for e in evidence]
 
 

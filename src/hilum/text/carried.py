@@ -18,7 +18,7 @@ _LONGEST_ITEM = 3
 """Words."""
 
 
-class Withdrawal(NamedTuple):
+class CarriedCue(NamedTuple):
     """What another sentence says of the things that one sentence seems to affirm."""
 
     cue: Span
@@ -32,9 +32,9 @@ class Withdrawal(NamedTuple):
 
 
 @once
-def withdrawals(document: Document) -> dict[int, Withdrawal]:
+def carried_cues(document: Document) -> dict[int, CarriedCue]:
     """By the start of the observation that each is about."""
-    found: dict[int, Withdrawal] = {}
+    found: dict[int, CarriedCue] = {}
     lexicon, listing = document.vocabulary.cues.lexicon, None
     for sentence, following in pairwise(document.observed):
         words = following.parse.words
@@ -49,14 +49,14 @@ def withdrawals(document: Document) -> dict[int, Withdrawal]:
         if words[0] in _IS_PLURAL and following.section == sentence.section:
             match following.parse.find(lexicon):
                 case [(1, stop, Cue(effect="resolved", direction="backward"))]:
-                    found[sentence.start] = Withdrawal(following.span(1, stop), _IS_PLURAL[words[0]])
+                    found[sentence.start] = CarriedCue(following.span(1, stop), _IS_PLURAL[words[0]])
     return found
 
 
-def _opened_by(sentence: Sentence, document: Document) -> Withdrawal | None:
+def _opened_by(sentence: Sentence, document: Document) -> CarriedCue | None:
     """What a sentence that ends with a cue and a colon says of the items to come."""
     match sentence.parse.find(document.vocabulary.cues.lexicon):
         case [*_, (first, stop, Cue(effect="absent" | "possible" as effect, direction="forward"))]:
             if stop == len(sentence.parse.words) - 1:
-                return Withdrawal(sentence.span(first, stop), True, effect, has_gone=False)
+                return CarriedCue(sentence.span(first, stop), True, effect, has_gone=False)
     return None
