@@ -128,6 +128,9 @@ def test_filter_reload_and_export_the_cohort(new_page, service, tmp_path):
 
 
 def test_correct_reload_and_export_gold(new_page, service, tmp_path):
+    key = search(service, words="emoji")["reports"][0]["key"]
+    found = service.get(f"/v1/reports/{key}").json()["record"]["findings"]
+    review(service, key, findings=[finding for finding in found if finding["trigger"]["text"] != "blob"])
     page = new_page(service.base_url)
     open_report(page, "emoji")
     findings = card(page, "Findings").locator(".item")
