@@ -13,6 +13,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 import hilum
 from hilum.evaluation import evaluate
@@ -135,6 +136,17 @@ def score_checker(pairs: Sequence[Pair]) -> None:
         print("  all", share([row[2] for row in rows]), " all, by any alarm", share([row[2] or row[3] for row in rows]))
 
 
+def score_other_exams(data: Path) -> None:
+    """PARROT's whole reports of CT, MRI, ultrasound and other exams, outside the test part of the findings data."""
+    files = [data / "findings" / f"{part}.jsonl" for part in ("train", "dev", "unlabelled")]
+    reports = [r for r in hilum.read(*files) if r.id.startswith("parrot") and Document(r).section_text("impression")]
+    records = [record for record in hilum.Pipeline("impression").stream(reports) if record.impression.text]
+    for kind in get_args(ProblemKind):
+        alarmed = [any(problem.kind == kind for problem in record.impression.report_problems) for record in records]
+        print(f"PARROT reports with {kind}:", share(alarmed))
+    print("PARROT drafts with an alarm:", share([bool(check_impression(r.text, r.impression.text)) for r in records]))
+
+
 def share(outcomes: Sequence[bool]) -> str:
     return f"{sum(outcomes) / len(outcomes):.1%} ({sum(outcomes)}/{len(outcomes)})"
 
@@ -162,3 +174,4 @@ if __name__ == "__main__":
     time_rules(reports)
     score_drafts(reports)
     score_checker(reports)
+    score_other_exams(arguments.data)

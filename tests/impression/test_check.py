@@ -33,6 +33,7 @@ def kinds(findings, impression):
         ("Supraspinatus tear of 1.5 cm with 2 cm of retraction.", "Supraspinatus tear with 2 cm of retraction."),
         ("The tube ends 1 cm above the carina.", "Low tube. Recommend retraction by 3 cm."),
         ("Patchy right lower lobe opacity. No consolidation.", "Right lower lobe pneumonia."),
+        ("Old rib fractures. No left effusion, a small right effusion.", "No left effusion, a small right effusion."),
         ("The right lung is poorly aerated. Left line in the SVC.", "Left line in good position."),
     ],
 )

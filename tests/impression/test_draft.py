@@ -199,6 +199,7 @@ def test_wear_is_listed_where_the_exam_is_for_it():
         "The left lung is absent.",
         "The trachea measures 4 mm.",
         "The aorta measures 5.8 cm.",
+        "Thin-walled structure in the left adnexa.",
         "Normal heart, and the aorta measures 5.8 cm.",
         "The right lung is poorly aerated.",
         "The popliteal vein is partially compressible.",

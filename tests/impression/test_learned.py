@@ -144,6 +144,14 @@ def test_no_overlap_pays_for_leaving_a_finding_out():
     assert first == "Left apical pneumothorax. Cardiomegaly. Otherwise no acute disease."
 
 
+def test_a_stock_statement_closes_an_acute_draft_only_after_otherwise():
+    grounds = Grounds(Document(Report("", "Left lower lobe consolidation. No effusion. The heart is normal.")))
+    likely = {"No active cardiopulmonary disease.": 0.7, "No effusion.": 0.3}
+    drafts = compose(grounds, likely, References(likely))
+    assert drafts[0] == "Left lower lobe consolidation. Otherwise no active cardiopulmonary disease."
+    assert not any("Otherwise no effusion" in draft or ". No active" in draft for draft in drafts)
+
+
 @pytest.mark.parametrize("draft", ["No no no effusion.", "Small effusions.", "No", ""])
 def test_a_drafts_worth_is_its_mean_rouge(draft):
     likely = {"No no effusion, small effusion.": 0.75, "Normal.": 0.05, "No effusion.": 0.2}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hilum.records import Problem, Span
+from hilum.records import Category, Problem, Span
 from hilum.tasks.impression.claims import Claim, Passage
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.ranking import Rank, rank_lines
@@ -10,6 +10,8 @@ from hilum.tasks.impression.terms import terms
 from hilum.tasks.impression.usual import is_chest_study
 from hilum.terminology.anatomy import UNDETERMINED, places
 from hilum.terminology.words import word_set
+from hilum.text.document import Document
+from hilum.text.memo import once
 from hilum.text.parse import parse
 from hilum.text.sentences import Sentence
 from hilum.text.side import find_side
@@ -69,7 +71,7 @@ def _unfounded(claim: Claim, findings: Passage, is_draft: bool) -> Problem | Non
 
 
 def _denied_by_another_name(claim: Claim, denials: Sequence[Claim], akin: Sequence[Claim]) -> Claim | None:
-    """ "No consolidation" rules out a pneumonia that is sure, unless a shadow in the same words may be it."""
+    """A denied consolidation rules out a pneumonia that is sure, unless a shadow in the same words may be it."""
     names = terms().airspace
     if claim.assertion != "present" or claim.concept not in names:
         return None
@@ -85,14 +87,25 @@ def _shared(claim: Claim, other: Claim) -> int:
 
 
 def _is_described(claim: Claim, findings: Passage) -> bool:
-    """Whether the findings give a sign, a size or words that are not understood for its organ, to conclude it from."""
-    organs = {place for place in claim.places if place.child not in (UNDETERMINED, "Lung")}
-    for line in rank_lines(findings.document) if organs else ():
-        if line.rank == Rank.UNKNOWN or any(other.is_sign() or claim.is_sign() for other in line.claims):
-            named = [*line.sentence.parse.find(places()), *parse(line.heading).find(places())]
-            if any(place.category in organs for _, _, senses in named for place in senses):
-                return True
-    return False
+    """Whether the findings give a sign, a size or words that are not understood for its organ, to conclude it from.
+
+    If it is a sign itself, any finding there will do. In the lung, which has many signs, none will.
+    """
+    organs = _described_organs(findings.document)
+    own = [place for place in claim.places if place in organs and place.child not in (UNDETERMINED, "Lung")]
+    return any(organs[place] or claim.is_sign() for place in own)
+
+
+@once
+def _described_organs(document: Document) -> dict[Category, bool]:
+    """Those of which something is affirmed or not understood, and whether that is open to interpretation."""
+    organs: dict[Category, bool] = {}
+    for line in rank_lines(document):
+        is_open = line.rank == Rank.UNKNOWN or any(claim.is_sign() for claim in line.claims)
+        if is_open or line.claims:
+            for _, _, senses in [*line.sentence.parse.find(places()), *parse(line.heading).find(places())]:
+                organs.update({place.category: is_open or organs.get(place.category, False) for place in senses})
+    return organs
 
 
 def _affirms(claim: Claim, denial: Span | None) -> Problem:
@@ -130,14 +143,13 @@ def _covers(denial: Claim, claim: Claim) -> bool:
 
 def _called_normal(claim: Claim, sentences: Sequence[Sentence]) -> Iterator[Span]:
     for sentence in sentences:
-        parse = sentence.parse
-        named = parse.find(places())
+        words, named = sentence.parse.words, sentence.parse.find(places())
         for first, stop, senses in named:
-            said = parse.words[slice(*phrase_at(parse, first))] if len(named) > 1 else parse.words
+            said = words[slice(*phrase_at(sentence.parse, first))] if len(named) > 1 else words
             whole = terms().aspects.isdisjoint(said) or not claim.names.isdisjoint(terms().kin["enlargement"])
             is_normal = whole and not terms().normal.isdisjoint(said)
             is_here = senses[0].category in claim.places
-            if is_normal and is_here and {claim.side, find_side(parse, first, stop)} != {"left", "right"}:
+            if is_normal and is_here and {claim.side, find_side(sentence.parse, first, stop)} != {"left", "right"}:
                 yield sentence.span(first, stop)
 
 

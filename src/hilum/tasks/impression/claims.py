@@ -177,7 +177,7 @@ def _find_claims(document: Document, sections: Collection[str], denied: bool) ->
 
 
 def _specific(event: Event) -> Event:
-    """ "Emphysematous lung disease" is emphysema."""
+    """With the condition that describes the disease or change: "emphysematous lung disease" is emphysema."""
     parse = event.sentence.parse
     word = word_at(parse, event.finding.trigger.start - event.sentence.start)
     for _, stop, term in parse.find(conditions()):

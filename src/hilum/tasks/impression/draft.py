@@ -40,7 +40,7 @@ def numbered(texts: Sequence[str]) -> str:
     return "\n".join([f"{number}. {text}" for number, text in enumerate(texts, 1)])
 
 
-def _answer(document: Document, outlined: Outline) -> list[Topic]:
+def _answer(document: Document, outlined: Outline) -> Sequence[Topic]:
     """The first sentence that rules out what the exam was done to look for, unless another affirms it."""
     asked = asked_about(document)
     if not asked:

@@ -10,15 +10,15 @@ from hilum.tasks.impression.terms import terms
 def omitted(findings: Passage, impression: Passage, is_draft: bool) -> Iterator[Problem]:
     """One alarm for a sentence. A sign or a mere possibility is covered if anything else in its sentence is.
 
-    A radiologist who reports something that matters may leave out what is slight.
+    A radiologist who reports something that matters may leave out what is slight, and mere signs in that place.
     """
     weighty = [claim for claim in findings.claims if claim.weight != "minor" and claim.sentence.section == "findings"]
-    chooses = not is_draft and any(claim.weight != "minor" for claim in impression.claims)
+    reported = [] if is_draft else [claim for claim in impression.claims if claim.weight != "minor"]
     for claims in by_sentence(weighty).values():
         left = [claim for claim in claims if not _is_covered(claim, impression.claims, is_draft)]
         if len(left) < len(claims):
             left = [claim for claim in left if not _only_adds(claim, is_draft)]
-        if claim := next((claim for claim in left if not (chooses and _may_go(claim, claims))), None):
+        if claim := next((claim for claim in left if not (reported and _may_go(claim, claims, reported))), None):
             yield Problem("omitted", f"The impression leaves out the {claim.name}.", claim.span)
 
 
@@ -38,6 +38,12 @@ def _only_adds(claim: Claim, is_draft: bool) -> bool:
     return claim.weight != "urgent" and (claim.assertion == "possible" or claim.is_sign() or is_effect)
 
 
-def _may_go(claim: Claim, beside: Sequence[Claim]) -> bool:
-    is_benign = any(other.concept in terms().benign and other.assertion == "present" for other in beside)
-    return claim.is_slight() or (is_benign and claim.weight != "urgent")
+def _may_go(claim: Claim, beside: Sequence[Claim], reported: Sequence[Claim]) -> bool:
+    """`beside` are the findings of its sentence, and `reported` those of the impression that matter."""
+    known = terms()
+    if claim.weight == "urgent":
+        return False
+    if claim.is_slight() or any(other.concept in known.benign and other.assertion == "present" for other in beside):
+        return True
+    only_describes = claim.is_sign() and len(claim.names) == 1 and claim.concept != "lesion" and not claim.grave
+    return (only_describes or claim.concept in known.vague) and any(map(claim.is_near, reported))

@@ -114,7 +114,7 @@ def _rank_words(document: Document, sentence: Sentence, claims: Sequence[Claim],
             return Rank.TUBE if is_news or known.lies_well.isdisjoint(words) else Rank.MINOR
     if resolved:
         return Rank.RESOLVED
-    if unknown and not claims and not known.told.isdisjoint(words):
+    if unknown and not known.told.isdisjoint(words) and not (claims or sentence.parse.find(places())):
         return Rank.SILENT
     if unknown or "abnormal" in sizes or "unknown" in sizes:
         return Rank.UNKNOWN

@@ -31,6 +31,7 @@ class Terms(Struct, frozen=True):
     can_settle: Words
     can_explain: Words
     benign: Words
+    vague: Words
     effects: Words
     airspace: Words
     injuries: Words

@@ -1,14 +1,14 @@
 """Which sentences say something that the vocabulary cannot judge. A study with one is never called normal."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from itertools import chain
+from typing import Literal
 
 from hilum.tasks.impression.phrases import phrase_at, phrases
 from hilum.tasks.impression.terms import terms
 from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.grammar import grammar
-from hilum.terminology.lexicon import Lexicon
 from hilum.terminology.vocabulary import Cues
 from hilum.terminology.words import word_set
 from hilum.text.assertion import Status, word_verdicts
@@ -27,6 +27,8 @@ _OTHERWISE = word_set("otherwise")
 _STATED = ("present", "possible")
 _DESCRIBED = word_set("variant sequence artifact")
 _LOSSES = word_set("loss lack absence")
+_THINGS = frozenset(("structure", "area"))
+"""A thin wall is harmless in a gallbladder, but not in one of these."""
 _REDACTED = "xxxx"
 _OPERATIONS = ("ectomy", "otomy", "ostomy", "plasty", "desis")
 
@@ -83,14 +85,13 @@ def _is_wanted(parse: Parse, at: int) -> bool:
 def _is_explained(parse: Parse, cues: Cues, at: int, has_finding: bool) -> bool:
     """Whether the word is part of a place, a cue, a harmless phrase or a size, or only says more about a finding."""
     known, word = terms(), parse.words[at]
-    lexicons: tuple[Lexicon[Any], ...] = places(), cues.lexicon, known.harmless
-    for lexicon in lexicons:
-        for first, stop, _ in parse.find(lexicon):
-            if first <= at < stop:
-                return True
+    harmless = parse.find(known.harmless) if _THINGS.isdisjoint(parse.tokens) else ()
+    for first, stop, _ in chain(parse.find(places()), parse.find(cues.lexicon), harmless):
+        if first <= at < stop:
+            return True
     if any(size.first <= at < size.stop for size in find_measurements(parse)):
         return True
-    if word in known.qualifiers and (has_finding or parse.find(known.harmless)):
+    if word in known.qualifiers and (has_finding or harmless):
         return True
     is_severe = has_finding and word in known.severe
     return is_severe and any(term and term.concept in known.wear for _, _, term in parse.find(conditions()))

@@ -67,7 +67,7 @@ def reword(text: str) -> str:
 
 
 def _without_seen(text: str) -> str:
-    """ "A nodule is seen in the lingula" needs no verb, unless it has another."""
+    """A sentence such as "a nodule is seen in the lingula" needs no verb, unless it has another."""
     plain = _BARE_SEEN.sub("", _IS_SEEN.sub("", text, 1))
     return text if plain == text or _OTHER_VERB.search(plain) or _PRONOUN_SEEN.match(text) else plain
 

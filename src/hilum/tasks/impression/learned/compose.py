@@ -42,6 +42,7 @@ def compose(grounds: Grounds, candidates: Iterable[str], references: References)
     """Drafts that leave out nothing, the best first. The search adds, swaps or drops one item at a time."""
     own = _items(grounds, rules.items(grounds.outline.listed))
     said = dict.fromkeys(part for text in candidates for part in parts(text, grounds.document.vocabulary))
+    # Beside what may be acute, a stock statement is true only after "otherwise".
     closings = (f"Otherwise n{text[1:]}" for text in said if own and text.startswith(("No ", "Negative ")))
     offered = [*_items(grounds, said), *(item for item in _items(grounds, closings) if item.is_stock)]
     pool = list(dict.fromkeys([*own, *(item for item in offered if _belongs(item, grounds))]))
