@@ -35,13 +35,13 @@ def cpu_seconds(work: Callable[[], object], passes: int) -> float:
 
 
 def encoder_inputs(pipeline: Pipeline, encoder: torch.nn.Module, reports: list[Report]) -> list[str]:
-    """Run the pipeline once, and note each text that its encoder tokenizes."""
+    """Run the pipeline once, and note each distinct text that its encoder tokenizes."""
     texts: list[str] = []
     tokenize = encoder.tokenize
     encoder.tokenize = lambda batch: texts.extend(batch) or tokenize(batch)
     list(pipeline.stream(reports))
     del encoder.tokenize
-    return texts
+    return list({tuple(encoding.ids): text for text, encoding in zip(texts, tokenize(texts), strict=True)}.values())
 
 
 def measure(model: Path, reports: list[Report], passes: int) -> None:

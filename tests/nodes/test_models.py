@@ -141,6 +141,19 @@ def test_the_reader_overrules_the_rules_only_by_a_margin(untrained, logit, expec
     assert stations(model, "A 9 mm celiac node.")[0] == [expected]
 
 
+def test_the_reader_leaves_a_station_that_it_was_never_taught_to_the_rules(untrained):
+    model = favouring(untrained("station-reader"), "Psoas", 9.0)
+    examples(model, GOLD[2])
+    assert stations(model, "A 9 mm celiac node. A 9 mm inguinal node.")[0] == ["Psoas", "Inguinal"]
+
+
+def test_a_repeated_sentence_is_read_once_whatever_its_sizes(untrained):
+    model, read = untrained("station-reader"), []
+    model.encoder.register_forward_pre_hook(lambda _, given: read.extend(given[0]))
+    assert len(stations(model, "A 9 mm celiac node. A 12 x 8 mm celiac node. A 9 mm celiac node.")[0]) == 3
+    assert len(read) == 1
+
+
 def test_a_node_without_a_place_is_left_to_the_report_unless_the_reader_is_sure(untrained):
     unsure, sure = (favouring(untrained("station-reader"), "Psoas", logit) for logit in (1.0, 9.0))
     assert stations(unsure, "Enlarged celiac nodes. The largest measures 9 mm.") == (["Celiac", "Celiac"], [])

@@ -45,6 +45,13 @@ def test_the_rules_fill_in_what_the_gold_does_not_mark(learned, name):
     assert (finding.side, finding.section) == ("left", "findings")
 
 
+def test_on_little_gold_the_tagger_starts_from_the_rules(recipe, gold_file, tmp_path):
+    train(recipe("findings", "training.epochs=1"), tmp_path, [gold_file])
+    text = "A cyst in the right kidney. No pleural effusion. Stable nodule in the left upper lobe."
+    assert read_manifest(tmp_path).options["head_start"] == 5
+    assert events(Pipeline("findings", [tmp_path]).analyze(text)) == events(Pipeline("findings").analyze(text))
+
+
 def test_the_directory_has_a_card_a_curve_and_a_fast_form_but_no_report_text(learned):
     directory = learned("findings")
     names = {path.name for path in directory.iterdir()}

@@ -35,7 +35,8 @@ class Trial:
         split: str | None = None,
     ) -> None:
         self._vocabulary = vocabulary
-        self._classes = load_vocabulary(vocabulary).class_names
+        words = load_vocabulary(vocabulary)
+        self._classes = words.class_names
         self.gold = _with_distinct_ids(read_gold(gold, self._classes, reading))
         self._ids = {record.id for record in self.gold}
         if split:
@@ -51,7 +52,7 @@ class Trial:
         self.by_labeler = 0
         """How many images bring no labels, and are judged by what the labeler finds in their reports."""
         if self.tasks == ("xray",):
-            self.gold, self.by_labeler = with_labels(self.gold, load_vocabulary(vocabulary))
+            self.gold, self.by_labeler = with_labels(self.gold, words)
 
     def pipeline(self, models: Sequence[str] = ()) -> Pipeline:
         return Pipeline(self.tasks, models, self._vocabulary)

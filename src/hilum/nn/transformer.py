@@ -1,6 +1,5 @@
 """What BERT and T5 share: a transformers network with its tokenizer, which can also run in CTranslate2's int8."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,10 @@ class Transformer(Backbone):
         self.network: Any = None
         self.fast: Any = None
         if saved and saved.fast:
-            self.fast = _open_fast(runner, saved.directory / FAST / folder)
+            import ctranslate2
+
+            path = str(saved.directory / FAST / folder)
+            self.fast = getattr(ctranslate2, runner)(path, compute_type="int8", intra_threads=torch.get_num_threads())
             self.tokenizer = Tokenizer.from_file(str(saved.directory / folder / "tokenizer.json"))
             self.config = msgspec.json.decode((saved.directory / folder / "config.json").read_bytes())
         else:
@@ -53,12 +55,3 @@ class Transformer(Backbone):
         from ctranslate2.converters import TransformersConverter
 
         TransformersConverter(str(source)).convert(str(directory / FAST / self.folder), quantization="int8")
-
-
-def _open_fast(runner: str, folder: Path) -> Any:
-    # Unasked, CTranslate2 stops at AVX2 for all but its matrix products.
-    if torch.backends.cpu.get_cpu_capability() == "AVX512":
-        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
-    import ctranslate2
-
-    return getattr(ctranslate2, runner)(str(folder), compute_type="int8", intra_threads=torch.get_num_threads())

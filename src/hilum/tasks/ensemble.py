@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from hilum.metrics.spans import Located, align
 from hilum.records import Finding
 from hilum.tasks import Annotator, Fields
+from hilum.tasks.xray.baseline import averaged
 from hilum.text.document import Document
 
 T = TypeVar("T")
@@ -101,4 +102,4 @@ def _drafts(members: Sequence[Annotator], documents: Sequence[Document]) -> list
     return chosen
 
 
-_VOTES = {"findings": _findings, "nodes": _nodes, "labels": _labels}
+_VOTES = {"findings": _findings, "nodes": _nodes, "labels": _labels, "xray": averaged}

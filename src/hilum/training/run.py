@@ -126,8 +126,8 @@ class Run:
         started = time.monotonic()
         dev = [(self._document(record), record) for record in data.dev]
         figures = {"rules": self._figures(self.rules.annotators[self.task], dev)}
-        if unknown := [key for key in self.recipe.watch if key[0] not in {table for table, _, _ in figures["rules"]}]:
-            self.display.warn(f"The dev data does not judge {unknown[0][0]!r}, which the recipe watches.")
+        if unknown := [key for key in self.recipe.watch if key not in figures["rules"]]:
+            self.display.warn(f"The dev data gives no figure {' '.join(unknown[0])!r}, which the recipe watches.")
         random.seed(self.recipe.seed)
         torch.manual_seed(self.recipe.seed)
         model = self.kind(self.options, self.kind.find_labels(self.options, data.taught))

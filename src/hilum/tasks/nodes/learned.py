@@ -27,6 +27,8 @@ from hilum.text.sentences import Sentence
 
 UNPLACED = "Some gold nodes have no offsets into a sentence, or no station of the 43, and teach nothing."
 
+_PIECES_IN_BATCH = 384
+
 
 class StationOptions(Struct, frozen=True, forbid_unknown_fields=True):
     checkpoint: str
@@ -107,7 +109,7 @@ class StationModel(LearnedModel[Passage]):
 
         passages = self._read([(target.sentence, target.node) for target in targets])
         distinct = list(dict.fromkeys(passages))
-        rows = dict(zip(distinct, map_batches(answer, distinct, self.length), strict=True))
+        rows = dict(zip(distinct, map_batches(answer, distinct, self.length, _PIECES_IN_BATCH), strict=True))
         return torch.cat([rows[passage] for passage in passages]) if rows else torch.empty(0, len(self.stations))
 
     def _read(self, placed: Sequence[tuple[Sentence, Node]]) -> list[Passage]:

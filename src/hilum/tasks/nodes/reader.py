@@ -1,16 +1,17 @@
 """The station classifier for a laptop. It reads a sentence once, and answers at each measurement or station name."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
 
-from hilum.records import Node
+from hilum.records import Analysis, Node
 from hilum.tasks.nodes.learned import Passage, StationModel, StationOptions, pieces_at
 from hilum.tasks.nodes.rules import pick_stations
 from hilum.tasks.nodes.targets import Target
+from hilum.text.document import Document
 from hilum.text.measurements import find_measurements
 from hilum.text.sentences import Sentence
 
@@ -29,6 +30,12 @@ class StationReader(StationModel):
 
     Options = ReaderOptions
 
+    def examples(self, document: Document, gold: Analysis) -> Iterator[Passage]:
+        for passage in super().examples(document, gold):
+            taught = self.labels.setdefault("taught", [])
+            taught += sorted({self.stations[label] for label in passage.labels}.difference(taught))
+            yield passage
+
     def passages(self, sentence: Sentence, nodes: Sequence[Node]) -> list[Passage]:
         text = sentence.parse.text
         for size in find_measurements(sentence.parse):
@@ -38,11 +45,17 @@ class StationReader(StationModel):
         return [Passage(tuple(encoding.ids), tuple(ranges))]
 
     def pick(self, targets: Sequence[Target]) -> list[str]:
-        """Where neither the rules nor the network find a place in the sentence, the report around it decides."""
-        answered = []
+        """Where neither the rules nor the network find a place in the sentence, the report around it decides.
+
+        A network that was never taught the rules' station would always overrule it, so it may not, if they have a say.
+        """
+        answered, weight = [], self.options.rules_weight
+        taught = self.labels.get("taught", self.stations)
         for target, scores in zip(targets, self.log_probabilities(targets).numpy(), strict=True):
             if target.worded:
-                scores[self.stations.index(target.worded)] += self.options.rules_weight
+                scores[self.stations.index(target.worded)] += (
+                    math.inf if weight and target.worded not in taught else weight
+                )
             is_placed = target.worded or scores.max() > _SURE
             answered.append(replace(target, worded=self.stations[int(scores.argmax())]) if is_placed else target)
         return pick_stations(answered)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from hilum.records import CHEXPERT_CLASSES, Report
-from hilum.tasks import Annotator, Fields
+from hilum.tasks import Fields
 from hilum.tasks.labels.rules import NO_FINDING, LabelRules
 from hilum.tasks.xray.study import indication_of
 from hilum.text.document import Document
@@ -22,20 +22,8 @@ def consistent(calls: list[str]) -> list[str]:
     return calls if {*calls} <= {NO_FINDING, "Support Devices"} else [name for name in calls if name != NO_FINDING]
 
 
-class Averaged:
+def averaged(answers: Sequence[Fields]) -> Fields:
     """Each class's mean probability, called if at least half of the models that know the class call it."""
-
-    def __init__(self, members: Sequence[Annotator]) -> None:
-        self.members = members
-
-    def __call__(self, documents: Sequence[Document]) -> list[Fields]:
-        answers = [member.annotate(documents) for member in self.members]
-        for document in documents:
-            document.warnings[:] = dict.fromkeys(document.warnings)
-        return [_mean(fields) for fields in zip(*answers, strict=True)]
-
-
-def _mean(answers: Sequence[Fields]) -> Fields:
     if failed := next((answer for answer in answers if "error" in answer), None):
         return failed
     names = dict.fromkeys(name for answer in answers for name in answer["xray"])
@@ -50,7 +38,6 @@ class IndicationLabeler:
     """The label rules, reading the indication as if it were the findings. It looks at no image."""
 
     name = "xray-indication"
-    joined = Averaged
 
     def annotate(self, documents: Sequence[Document]) -> list[Fields]:
         requests = [Document(Report("", f"FINDINGS:\n{indication_of(d)}"), d.vocabulary) for d in documents]

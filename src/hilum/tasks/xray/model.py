@@ -22,7 +22,7 @@ from hilum.nn.vision import ImageEncoder
 from hilum.records import Analysis, Explanation, Failure, Influence
 from hilum.tasks import Fields
 from hilum.tasks.learned import LearnedModel
-from hilum.tasks.xray.baseline import Averaged, consistent, stated
+from hilum.tasks.xray.baseline import consistent, stated
 from hilum.tasks.xray.calibration import Calibration
 from hilum.tasks.xray.gold import labelled_studies
 from hilum.tasks.xray.study import Study, indication_of, positive_classes, study_of, truth
@@ -58,7 +58,6 @@ class Example(NamedTuple):
 class XrayModel(LearnedModel[Example]):
     """A subclass sets `vision`, unless it reads text alone, and gives `scores`. It is handed nothing but a `Study`."""
 
-    joined = Averaged
     learns_from_rules = False
     prepare_gold = staticmethod(labelled_studies)
     vision: ImageEncoder | None

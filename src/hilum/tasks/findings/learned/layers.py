@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
-from hilum.tasks.findings.learned.hints import PAIRS, PRIORS, Hints
+from hilum.tasks.findings.learned.hints import BY_RULES, PAIRS, PRIORS, Hints
 
 
 def by_length(rows: torch.Tensor, like: Iterable[Sized]) -> list[torch.Tensor]:
@@ -27,20 +27,24 @@ class WordTagger(nn.Module):
         self.tags = nn.Linear(width, tags)
         nn.init.normal_(self.hints.weight, std=0.3)
 
-    def forward(self, words: Sequence[torch.Tensor], hints: Sequence[Hints]) -> tuple[list[torch.Tensor], torch.Tensor]:
+    def forward(
+        self, words: Sequence[torch.Tensor], hints: Sequence[Hints], head_start: float | None
+    ) -> tuple[list[torch.Tensor], torch.Tensor]:
         """Each sentence's states, and the tag logits of all words, one sentence after another."""
         device = words[0].device
-        codes = pad_sequence([torch.from_numpy(rows) for rows in hints], batch_first=True) + torch.tensor(
-            self.first_rows
-        )
-        inputs = pad_sequence(list(words), batch_first=True) + self.hints(codes.to(device)).sum(2)
+        given = pad_sequence([torch.from_numpy(rows) for rows in hints], batch_first=True).to(device)
+        inputs = pad_sequence(list(words), batch_first=True) + self.hints(
+            given + given.new_tensor(self.first_rows)
+        ).sum(2)
         # Each sentence is reversed within its own length, so that padding reaches no word. Packing is slower.
         lengths = torch.tensor([len(rows) for rows in hints], device=device)[:, None]
         positions = torch.arange(inputs.shape[1], device=device)
         reverse = torch.arange(len(words), device=device)[:, None], (lengths - 1 - positions).clamp(min=0)
         context = torch.cat([self.onward(inputs)[0], self.back(inputs[reverse])[0][reverse]], 2)
-        states = (inputs + context)[positions < lengths]
-        return by_length(states, hints), self.tags(self.dropout(states)).float()
+        filled = positions < lengths
+        states = (inputs + context)[filled]
+        by_rules = nn.functional.one_hot(given[filled][:, BY_RULES], self.tags.out_features)
+        return by_length(states, hints), self.tags(self.dropout(states)).float() + (head_start or 0) * by_rules
 
 
 class CategoryHead(nn.Module):

@@ -27,6 +27,8 @@ from hilum.text.document import Document
 
 WIDTHS = 100
 PAIRS_AT_ONCE = 1000
+SPANS_AT_ONCE = 256
+"""Few enough for their vectors to stay in the processor's cache."""
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
@@ -126,7 +128,9 @@ class MSpERT(LearnedModel[Example]):
         maximum = RangeMaximum(states)
         candidates = [(row, words) for row, pieces in enumerate(batch) for words in self._candidates(pieces)]
         spans = self._spans(batch, candidates)
-        confidence, kinds = self.entity(self._span_vectors(states, maximum, spans)).softmax(1).max(1)
+        chunks = map(spans.take, torch.arange(len(candidates)).split(SPANS_AT_ONCE))
+        logits = torch.cat([self.entity(self._span_vectors(states, maximum, chunk)) for chunk in chunks])
+        confidence, kinds = logits.softmax(1).max(1)
         found = kinds.nonzero()[:, 0]
         found = found[confidence[found].argsort(descending=True, stable=True)]
         spans = spans.take(found)
@@ -186,8 +190,10 @@ class MSpERT(LearnedModel[Example]):
         return {"entity": entity} | {name: head(with_entity) for name, head in self.subtypes.items()}
 
     def _relate(self, maximum: RangeMaximum, heads: Spans, tails: Spans) -> torch.Tensor:
-        """One logit for each pair. The argument's entity type says which relation it is."""
-        between = maximum(heads.rows, heads.stops.minimum(tails.stops), heads.firsts.maximum(tails.firsts))
+        """One logit for each pair. The argument's entity type says which. Spans that touch have zeros between."""
+        firsts, stops = heads.stops.minimum(tails.stops), heads.firsts.maximum(tails.firsts)
+        filled = stops > firsts
+        between = maximum(heads.rows, firsts * filled, torch.where(filled, stops, 1)) * filled[:, None]
         parts = between, maximum(*heads[:3]), maximum(*tails[:3]), self.widths(heads.widths), self.widths(tails.widths)
         logits: torch.Tensor = self.relation(self.dropout(torch.cat(parts, 1)))[:, 0]
         return logits

@@ -2,17 +2,18 @@
 
 Rules are right more often on the text that they were written from than on new text, so a network that always sees
 them learns only to copy. In training, rare words therefore lose their hints at random, as new words will.
+A few dozen reports are too few for that: there the network starts from the rules' answer, and learns only corrections.
 Assertion, size, trend and the rest come from the rules' engine.
 """
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
@@ -35,6 +36,8 @@ from hilum.terminology.anatomy import CATEGORIES
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
 
+_FEW_FINDINGS = 2000
+_HEAD_START = 5.0
 _WORDS_AT_ONCE = 2048
 _LABELS = {"trigger": [*map(str, TYPES)], "anatomy": list(CATEGORIES)}
 
@@ -48,6 +51,8 @@ class Options(Struct, frozen=True, forbid_unknown_fields=True):
     trigger_deference: Share = 0.45
     """The rules' share of the vote on each word. Near 0.5, the network overrules them only when it is very sure."""
     anatomy_deference: Share = 0.3
+    head_start: Annotated[float, Meta(ge=0)] | None = None
+    """Added to the logit of the rules' tag, and then the last stage forgets nothing. By default, on little data."""
 
 
 class Event(NamedTuple):
@@ -83,10 +88,19 @@ class Tagger(LearnedModel[Example]):
         self.places = WordTagger(width, hints.LINK_HINTS, 3, dropout)
         self.categories = CategoryHead(2 * width, dropout)
         self._seen: Counter[str] = Counter()
+        self._forgetting = 0.0
 
     @classmethod
     def find_labels(cls, options: Any, records: Sequence[Analysis]) -> Labels:
         return _LABELS
+
+    def remember(self, documents: Iterable[Document], gold: Sequence[Analysis]) -> None:
+        if self.options.head_start is None and sum(len(record.findings or ()) for record in gold) < _FEW_FINDINGS:
+            deference = max(self.options.anatomy_deference, self.options.trigger_deference)
+            self.options = structs.replace(self.options, head_start=_HEAD_START, anatomy_deference=deference)
+
+    def begin_stage(self, name: str) -> None:
+        self._forgetting = 0.0 if self.options.head_start and name == "training" else self.options.forgetting
 
     def examples(self, document: Document, gold: Analysis) -> Iterator[Example]:
         by_rules = by_sentence(document, document_findings(document))
@@ -114,7 +128,7 @@ class Tagger(LearnedModel[Example]):
         """
         examples = [self._forget(example) for example in examples]
         words = self._words([example.pieces for example in examples])
-        states, logits = self.triggers(words, [example.hints for example in examples])
+        states, logits = self.triggers(words, [example.hints for example in examples], self.options.head_start)
         loss = _summed_loss(logits, [tag for example in examples for tag in example.tags])
         events = [(rows, event) for rows, example in zip(states, examples, strict=True) for event in example.events]
         if events:
@@ -127,7 +141,7 @@ class Tagger(LearnedModel[Example]):
 
     def _forget(self, example: Example) -> Example:
         """The example as it would be if the vocabulary lacked some of its words, the rare ones above all."""
-        rate = self.options.forgetting
+        rate = self._forgetting
         lost = np.array([random.random() * (rate + self._seen[word]) < rate for word in example.words])
         events = [
             event._replace(
@@ -171,7 +185,7 @@ class Tagger(LearnedModel[Example]):
     ) -> Iterator[tuple[torch.Tensor, list[tuple[Words, int]]]]:
         """Each sentence's word states, and its triggers with their types."""
         given = [rows for _, rows in batch]
-        states, logits = self.triggers([words for words, _ in batch], given)
+        states, logits = self.triggers([words for words, _ in batch], given, self.options.head_start)
         return zip(states, _vote_on_spans(logits, given, self.options.trigger_deference), strict=True)
 
     def _find_places(self, batch: list[tuple[torch.Tensor, Link]]) -> list[list[Anatomy]]:
@@ -202,7 +216,7 @@ class Tagger(LearnedModel[Example]):
         """Anatomy tag logits, for each pair of a sentence's states and a trigger."""
         triggers = self.of_trigger(torch.stack([rows[stop - 1] for rows, (_, stop) in batch]))
         words = [rows + trigger for (rows, _), trigger in zip(batch, triggers, strict=True)]
-        logits: torch.Tensor = self.places(words, given)[1]
+        logits: torch.Tensor = self.places(words, given, self.options.head_start)[1]
         return logits
 
     def _name_places(self, batch: Sequence[tuple[torch.Tensor, Words, Words]], priors: Priors) -> torch.Tensor:

@@ -83,13 +83,11 @@ class RangeMaximum:
         self.table = torch.cat(levels).flatten(0, 1)
 
     def __call__(self, rows: torch.Tensor, firsts: torch.Tensor, stops: torch.Tensor) -> torch.Tensor:
-        """One vector for each range. An empty range gives zeros."""
-        filled = stops > firsts
-        firsts, stops = firsts * filled, torch.where(filled, stops, 1)
+        """One vector for each range, none of which is empty."""
         level = torch.frexp((stops - firsts).float()).exponent.long() - 1
         base = level * self.rows + rows * self.length
         left, right = self.table.index_select(0, base + firsts), self.table.index_select(0, base + stops - 2**level)
-        return torch.maximum(left, right) * filled[:, None]
+        return torch.maximum(left, right)
 
 
 def columns(rows: Sequence[Sequence[int]], count: int, device: torch.device) -> Sequence[torch.Tensor]:
