@@ -12,8 +12,10 @@ from serving import gold, listening, opened, review, search, serving
 from tiny import write_records
 from tiny_xray import SIZE, make_dino, studies
 
+from hilum import Pipeline, Report
 from hilum.io.gold import load_gold
-from hilum.io.write import html
+from hilum.io.write import html, write
+from hilum.records import Failure
 from hilum.server.disagreement import Disagreement
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -212,7 +214,7 @@ def test_one_who_reviews_only_the_sample_by_keyboard_can_train_and_test(new_page
     with opened(tmp_path / "db", write_lines(tmp_path / "in.jsonl", rows)) as service, listening(service) as address:
         page = new_page(address)
         page.get_by_role("link", name="Review").click()
-        page.get_by_label("Labels").uncheck()
+        page.get_by_role("checkbox", name="Labels").uncheck()
         page.get_by_role("heading", name="Review").click()
         press(page, "r")
         expect(page.locator(".text [data-assertion]")).to_have_text(["enlarged", "cyst"])
@@ -280,6 +282,16 @@ def test_shares_are_of_the_analysed_reports_and_a_task_that_did_not_run_has_no_c
             page.get_by_label("Parts of Hepato-Biliary").click()
             page.get_by_role("button", name="Liver").click()
             expect(page.locator(".entry .id")).to_have_text(["2"])
+
+
+def test_a_superseded_report_is_set_aside_and_has_not_failed(new_page, tmp_path):
+    old = Report("old", "A pleural effusion.", error=Failure("superseded", "A later version replaces it."))
+    write(Pipeline().stream([old, Report("new", "No effusion.")]), tmp_path / "a.html")
+    page = new_page((tmp_path / "a.html").as_uri())
+    expect(page.locator(".states button")).to_have_text(["Set aside1"])
+    expect(page.locator(".excerpt")).to_have_text(["Set aside. A later version replaces it.", "No effusion."])
+    open_report(page, "old")
+    expect(page.get_by_role("note")).to_have_text("Set aside. A later version replaces it.")
 
 
 def test_an_xray_shows_with_its_heat_map_from_the_corpus_and_by_upload(new_page, tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from textwrap import shorten
 from typing import Any, Literal, NamedTuple
 
+from hilum.io.read.limits import SET_ASIDE
 from hilum.io.write.base import places_of
 from hilum.records import Analysis, Assertion, FindingType, Side, Trend
 from hilum.terminology.anatomy import UNDETERMINED
@@ -54,6 +55,7 @@ def summary_of(record: Analysis) -> dict[str, Any]:
         "excerpt": shorten(record.text[start : start + 4 * EXCERPT_CHARACTERS], EXCERPT_CHARACTERS, placeholder="…"),
         "tags": list(_tags(record, start).items()),
         "error": record.error and record.error.message,
+        "set_aside": bool(record.error and record.error.code in SET_ASIDE),
     }
 
 
@@ -93,7 +95,7 @@ def _facts(record: Analysis) -> Iterator[Fact]:
     for name in record.xray or ():
         yield Fact("xray", (name,), "present" if name in record.called() else "absent")
     if record.error:
-        yield status("failed")
+        yield status("aside" if record.error.code in SET_ASIDE else "failed")
     if record.warnings:
         yield status("warned")
     if record.impression and (record.impression.problems or record.impression.report_problems):

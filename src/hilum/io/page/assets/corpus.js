@@ -13,6 +13,7 @@ const STANCES = {
 };
 const STATES = {
   failed: "Failed",
+  aside: "Set aside",
   warned: "With a warning",
   alarm: "Impression alarm",
   disputed: "Rules and model disagree",
@@ -210,7 +211,7 @@ function criterionRow(criterion, set, remove) {
   );
 }
 
-function reportRow({ key, id, about, excerpt, tags, error, accepted }) {
+function reportRow({ key, id, about, excerpt, tags, error, set_aside, accepted }) {
   const shown = tags
     .slice(0, 3)
     .map(([name, assertion]) => h(`span.tag.${tone(assertion, name)}`, {}, name, assertion === "possible" && "?"));
@@ -218,7 +219,12 @@ function reportRow({ key, id, about, excerpt, tags, error, accepted }) {
   const reviewed = accepted?.length > 0 && h("span.tick", { title: `Accepted: ${accepted.join(", ")}` }, "Reviewed");
   const name = h("span.id", {}, h("b", {}, id), h("span.dim", {}, about.join(" · ")));
   const words = error
-    ? h("span.excerpt.failure", {}, h("b", {}, "Failed. "), error)
+    ? h(
+        set_aside ? "span.excerpt" : "span.excerpt.failure",
+        {},
+        h("b", {}, set_aside ? "Set aside. " : "Failed. "),
+        error,
+      )
     : h("span.excerpt", {}, excerpt || "No text.");
   return h(
     "a.entry",

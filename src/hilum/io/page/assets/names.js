@@ -1,7 +1,7 @@
 // The record's values in a radiologist's words.
 
-/** The classes, the anatomy categories and each station's parent. They are filled in as the page starts. */
-export const terms = { classes: [], anatomy: [], stations: {} };
+/** Python's `terminology()`, filled in as the page starts. */
+export const terms = { classes: [], anatomy: [], stations: {}, set_aside: [] };
 
 export const ASSERTIONS = ["present", "possible", "absent"];
 export const SIDES = { left: "left", right: "right", bilateral: "bilateral" };

@@ -1,7 +1,7 @@
 // One report: its text, its cards, and a cursor on one of their items. Editing is added by editor.js.
 import { button, fill, h, notice } from "./dom.js";
 import { itemsOf } from "./items.js";
-import { ASSERTIONS } from "./names.js";
+import { ASSERTIONS, terms } from "./names.js";
 import { disagreementCard, disagreementNote, metadataCard, taskCards } from "./panels.js";
 import { go, remembered, toast } from "./shell.js";
 import { ReportText } from "./text.js";
@@ -104,9 +104,6 @@ export class ReportView {
     fill(this.draft, record.impression && cards.pop());
     const others = disputes.filter((each) => !items.some((item) => isAbout(item, each)));
     fill(this.cards, disagreementCard(others, this.text), cards, metadataCard(record.metadata));
-    const what = Object.keys(record.models ?? {}).length ? "Part of the analysis" : "Analysis";
-    const failure =
-      record.error && notice("error", h("b", {}, `${what} failed. `), record.error.message, ` (${record.error.code})`);
     const changed =
       view.changed &&
       notice(
@@ -115,7 +112,7 @@ export class ReportView {
       );
     fill(
       this.notices,
-      failure,
+      record.error && errorNotice(record),
       changed,
       (record.warnings ?? []).map((warning) => notice("warning", warning)),
     );
@@ -185,6 +182,12 @@ export class ReportView {
     this.text.light(this.item, true);
     this.onCursor();
   }
+}
+
+function errorNotice({ error: { code, message }, models }) {
+  if (terms.set_aside.includes(code)) return notice("info", h("b", {}, "Set aside. "), message);
+  const what = Object.keys(models ?? {}).length ? "Part of the analysis" : "Analysis";
+  return notice("error", h("b", {}, `${what} failed. `), message, ` (${code})`);
 }
 
 /** The buttons and keys that lead through a cohort. `step(order)` gives the neighbour's key, or null. */
