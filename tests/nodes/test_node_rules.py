@@ -110,7 +110,8 @@ Left para-aortic node 1.8 cm -> {1.2 cm|Para-aortic}.
 Periportal node measures {1.4 cm|Periportal} (4/22) and was 1.9 cm in January.
 Aortocaval node measured 15 mm on 5/4/2020 and {9 mm|Interaortocaval} on this exam.
 Celiac node measures {1.5 cm|Celiac}, previously 1.2 cm, and before that 0.8 cm.
-Gastrohepatic node measures {1.1 cm|Gastrohepatic ligament}, most recently 1.3 cm.
+{Retroperitoneal adenopathy|Retroperitoneal} shows clear improvement.
+Normal spleen and enlarged {periportal nodes|Periportal}.
 Left para-aortic node is {16 mm|Para-aortic}, a 5 mm increase.
 The 2.1 cm node seen in the porta hepatis on the prior CT has shrunk to {1.0 cm|Periportal}.
 Previously seen 14 mm retrocaval node measures {8 mm|Retrocaval}.

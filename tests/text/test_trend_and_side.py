@@ -44,6 +44,7 @@ def test_trend(text, trends):
     [
         ("8 mm in short axis (was 22 mm)", "decreasing"),
         ("42 x 38 mm, previously 30 mm", "increasing"),
+        ("4.2 cm in comparison to 3.1 cm", "increasing"),
         ("20 x 9 mm, previously 12 mm", None),
     ],
 )

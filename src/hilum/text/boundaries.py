@@ -23,6 +23,7 @@ _NEXT_LINE = re.compile(r"[ \t\xa0]*([^\r\n]{0,100})")
 _LAST_WORD = re.compile(r"(?<![A-Za-z])[A-Za-z](?:[A-Za-z]*|(?:[./][A-Za-z])+)$")
 _ANSWER = re.compile(r"(?i)yes\b|(?:no|none)\b(?! \w)")
 _STATEMENT_ENDINGS = tuple(WORDS["closing"])
+_GOES_ON = re.compile(" (?:or|to suggest|suspicious) ")
 _WRAP_WIDTH = 55
 """A line shorter than this was not broken for lack of room."""
 
@@ -46,6 +47,9 @@ def _opens_statement(text: str, start: int, at: int) -> bool:
     """Whether a capital with no full stop before it begins a sentence. A side or a size may do so after a denial."""
     last, first = text[max(at - 30, start) : at].split()[-1], text[at : at + 12].partition(" ")[0].lower()
     if not last.endswith(_STATEMENT_ENDINGS):
+        return False
+    rest = text[at : at + 80].partition(".")[0]
+    if _GOES_ON.search(rest) and first not in ("no", "the", "there"):
         return False
     return first in WORDS["opening"] or (first in WORDS["answers"] and text.startswith(("No ", "Nil "), start))
 

@@ -13,7 +13,8 @@ from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.sentences import Sentence
 
-_IS_PLURAL = {"this": False, "it": False, "these": True, "they": True}
+_IS_PLURAL = {"this": False, "it": False, "these": True}
+_SIDES = frozenset(("left", "right"))
 _LONGEST_ITEM = 3
 """Words."""
 
@@ -35,20 +36,21 @@ class CarriedCue(NamedTuple):
 def carried_cues(document: Document) -> dict[int, CarriedCue]:
     """By the start of the observation that each is about."""
     found: dict[int, CarriedCue] = {}
-    lexicon, listing = document.vocabulary.cues.lexicon, None
+    lexicon, answers, listing = document.vocabulary.cues.lexicon, document.vocabulary.cues.answers - _SIDES, None
     for sentence, following in pairwise(document.observed):
         words = following.parse.words
         if sentence.parse.words[-1] == ":":
             listing = _opened_by(sentence, document)
         if listing:
             is_bare = len(words) <= _LONGEST_ITEM and ":" not in words and not following.parse.find(lexicon)
-            if is_bare and document.text.count("\n", sentence.end, following.start) == 1:
+            gap = document.text[sentence.end : following.start]
+            if is_bare and gap.count("\n") == 1 and not gap.isspace():  # An item has a bullet or a number.
                 found[following.start] = listing
             else:
                 listing = None
         if words[0] in _IS_PLURAL and following.section == sentence.section:
             match following.parse.find(lexicon):
-                case [(1, stop, Cue(effect="resolved", direction="backward"))]:
+                case [(1, stop, Cue(effect="resolved", direction="backward"))] if answers.issuperset(words[stop:]):
                     found[sentence.start] = CarriedCue(following.span(1, stop), _IS_PLURAL[words[0]])
     return found
 

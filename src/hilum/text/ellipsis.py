@@ -7,11 +7,12 @@ from hilum.text.clauses import ALTERNATIVES
 from hilum.text.side import AMOUNTS, other_side
 
 _OPPOSITE = {"left": "right", "right": "left"}
+_NOT_ALONE = frozenset(("of", "mm", "cm", "centimeter", "millimeter"))
 _JOINTS = (",", ";", "and", "but")
 _WHICH = ("new", "left", "right", "other", "second", "upper", "lower")
-_THE_OTHER = frozenset(
-    (*product(_WHICH, ("one", "is", "has", "remain", "persist", "unchanged")), ("one", "remain"), ("that", "in"))
-)
+_STAYS = ("one", "is", "remain", "persist", "unchanged", "worsened", "increased")
+_THE_OTHER = frozenset((*product(_WHICH, _STAYS), ("one", "remain"), ("but", "that")))
+_CHANGES = AMOUNTS | {"increased", "decreased", "improved", "persistent", "residual", "stable"}
 _SOME_OF = [[some, "of"] for some in ("one", "two", "three", "some")]
 
 
@@ -27,7 +28,11 @@ def is_of_one_side(words: list[str], first: int, stop: int, cue: Cue) -> bool:
         return False
     if words[stop : stop + 2] == ["on", "the"]:
         return _OPPOSITE.get("".join(words[stop + 2 : stop + 3])) in words[:first]
-    return words[first - 3] in AMOUNTS and _OPPOSITE.get(words[first - 2]) in words[stop : stop + 2]
+    return (
+        words[first - 1] == "and"
+        and words[first - 3] in _CHANGES
+        and _OPPOSITE.get(words[first - 2]) in words[stop : stop + 2]
+    )
 
 
 def leaves_some(words: list[str], stop: int) -> bool:
@@ -35,7 +40,9 @@ def leaves_some(words: list[str], stop: int) -> bool:
     rest = words[stop:]
     if words[:2] in _SOME_OF or (words[0] == "all" and "except" in words[:stop]):
         return True
-    if "another" in rest or not _THE_OTHER.isdisjoint(pairwise(rest)):
+    # In "the effusion on the left is small" the side is not a subject.
+    subjects = [word for at, word in enumerate(rest) if rest[max(at - 2, 0) : at] != ["on", "the"] and word != "has"]
+    if "another" in rest or not _THE_OTHER.isdisjoint(pairwise(subjects)):
         return True
     names_both = rest[:2] == ["on", "the"] and _OPPOSITE.get(rest[-1]) in rest[2:3]
     return names_both and rest[3] not in ALTERNATIVES and rest[3:-1] not in (["and"], ["and", "the"])
@@ -44,4 +51,6 @@ def leaves_some(words: list[str], stop: int) -> bool:
 def named_one(words: list[str]) -> int | None:
     """Where "one" stands for the last thing denied: "no large effusion, but a small ONE may be present"."""
     at = words.index("one")
-    return at if at > 3 and words[at - 2] in ("a", "an") and words[at + 1 : at + 2] != ["of"] else None
+    if at < 5 or words[at - 2] != "a" or not _NOT_ALONE.isdisjoint(words[at + 1 : at + 2]):
+        return None
+    return at if words[at - 3] in ("but", "although", "though") or words[at - 4 : at - 2] == ["there", "is"] else None

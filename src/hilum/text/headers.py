@@ -18,7 +18,7 @@ _LINE_HEAD = re.compile(
     rf"""(?:</?\w{{1,6}}>|[ \t\xa0\ufeff\u200b*\#=_\[<>•-])*+ (?:(?:\d|[IVX]{{1,3}})[.)-][ ]*\**)?
     (?P<label> [A-Za-z] (?:[A-Za-z ,/&'’\xa0]{{1,64}}+ | (?:[-01]|\([sS]\)[ ])(?=[A-Za-z])){{0,4}}+ )
     (?P<aside> \#?\d\b | \([^()\n]{{1,80}}\) )? [ \t*\#=_\]>]*+
-    (?P<mark> (?!:\d\d){_COLON} | [-;]+(?=\s) | --+ | [–—]+ | \r?\n: | (?<=\t)
+    (?P<mark> (?!:\d\d){_COLON} | [-;]+(?=\s) | --+ | [–—]+ | \r?\n: | (?<=[a-z]{{6}}\t)(?=[A-Z][a-z])
         | \.?(?=[ \t\xa0]*(?:[\r\n]|\Z))  # alone on its line
         | (?<=[A-Z]{{6}})\.(?=[ ]) | (?<=[\]*][ ])  # "FINDINGS. The", "[FINDINGS] The"
     )?""",
@@ -47,8 +47,9 @@ _FOOTER = re.compile(
         (?:\ and\ \w+)?\ by\b
     | i,?\ (?:have\ |the\ attending\b.{0,40})?personally | by\ my\ electronic\ signature
     | (?:this|the)\ (?:report|document|message)\ (?:is|may\ contain)\ (?:confidential|intended)
-    | workstation | transcribed\b | /es/ | (?:report\ )?dictated\ on\b | d[dt]?:\ ?\d\d?/\d
-    | this\ is\ an\ electronically | by\ electronically\ signing | the\ (?:study|images)\ and\ (?:the\ )?report
+    | workstation | transcribed\b | /es/ | (?:report\ )?dictated\ on\b | d[dt]?:\ ?\d\d?/\d\d?/\d
+    | this\ is\ an\ electronically | by\ electronically\ signing
+    | the\ study\ and\ the\ report\ were\ reviewed\ by
     | page\ \d+\ of\ \d+ | end\ (?:of\ )?(?:report|impression)
     | thank\ you\ for | yours\ (?:sincerely|faithfully) | kind\ regards
     )""",
@@ -140,7 +141,8 @@ def _before_colon(text: str, start: int, colon: int, names: dict[str, str]) -> H
         if name := names.get(_key(label)):
             before = text[max(at - 8, 0) : at].rstrip(" *\t\xa0")
             is_shouted = label.isupper() and not before.isupper()
-            is_titled = label[0].isupper() and (_key(label) in _MAIN or " " in label)
+            has_capital = label[0].isupper() and (label[1:2].islower() or label.isupper())  # not "CT impression"
+            is_titled = has_capital and (_key(label) in _MAIN or " " in label)
             if before.endswith((".", "?", "!", ";", "|", ":")) or is_shouted or is_titled:
                 at -= 2 * text.endswith("**", 0, at)
                 body = _AFTER_LABEL.match(text, colon).end()  # type: ignore[union-attr]

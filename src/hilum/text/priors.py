@@ -21,7 +21,9 @@ def which_are_prior(gaps: Sequence[list[str]], joints: Sequence[str]) -> list[bo
         elif cues.before("current_before", before) or (index and priors[-1] and _closes_the_past(before)):
             prior = False
         elif index and before and _JOINS.issuperset(before):
-            prior = priors[-1] or (before == [","] and _is_called_prior(after, index < len(joints)))
+            prior = priors[-1] or (
+                before == [","] and after[:1] != ["previously"] and _is_called_prior(after, index < len(joints))
+            )
         else:
             rest = [word for gap in gaps[index + 1 :] for word in gap]
             prior = _is_prior(before, after, rest, index > 0, index < len(joints))
@@ -36,7 +38,9 @@ def _updates_the_first(gaps: Sequence[list[str]]) -> bool:
     if not _JOINS.isdisjoint(between) or "now" in opening:
         return False
     was_seen = "previously" in opening[-3:] or "prior" in between[:-2]
-    return measurement_cues().before("current_before", between) or (was_seen and between[-1:] in _PRESENT_TENSE)
+    is_measured = between[-1:] == ["measure"] and "that" not in between
+    has_changed = between[-1:] == ["to"] and between[-3:-2] == ["has"]
+    return measurement_cues().before("current_before", between) or (was_seen and (is_measured or has_changed))
 
 
 def _closes_the_past(between: list[str]) -> bool:
@@ -61,7 +65,7 @@ def _is_prior(before: list[str], after: list[str], rest: list[str], follows_one:
 
 def _is_brief(between: list[str]) -> bool:
     """Whether a past tense follows a size too closely to have a subject of its own: "9 mm (image 4), WAS 7 mm"."""
-    return len(between) <= 3 or not {"(", ")"}.isdisjoint(between[-4:])
+    return len(between) <= 3 or between[-2] in "()" or (between[-3] == ")" and between[-2] == ",")
 
 
 def _is_called_prior(after: list[str], precedes_one: bool) -> bool:
@@ -76,6 +80,8 @@ def _is_dated(after: list[str]) -> bool:
     if after[:1] not in (["on"], ["in"]):
         return False
     cues = measurement_cues()
+    if after[1:2] == ["may"]:
+        return True
     for word in after[:9]:
         if word in cues.months or (len(word) == 4 and word.startswith(("19", "20")) and word.isdigit()):
             return True

@@ -7,15 +7,12 @@ from hilum.terminology.vocabulary import Cue
 from hilum.terminology.words import word_set
 from hilum.text.clauses import ALTERNATIVES, DEFINITE, FINITE, FRAMES, HOLDERS, JOINTS, STATUSES, VERBS, Clauses
 from hilum.text.ellipsis import is_of_one_side, leaves_some
-from hilum.text.side import AMOUNTS
 from hilum.text.subject import item_before, subject_of
 
 _ITEM_ENDS = frozenset((*JOINTS, *ALTERNATIVES, ";", ":", ")", "("))
 _SHOWS = frozenset(("show", "showing", "demonstrate", "demonstrating", "reveal", "revealing"))
-_THEN = frozenset(
-    (*product(("study", "exam", "examination", "radiograph", "film", "scan", "ct"), ("of", "from", "dated")),
-     *product(("that",), ("time", "study", "exam", "examination", "date")))
-)  # fmt: skip
+_THEN = frozenset(product(("that",), ("time", "study", "exam", "examination", "date")))
+_BEFORE_A_DATE = ("on", "of", "from", "dated")
 _CONDITIONS = frozenset(("if", "should", "unless", "to", "may", "might", "can", "could", "would"))
 _ADVISED = word_set("recommended advised considered planned suggested scheduled should")
 _NOT_GRANTED = frozenset(("patient", "represent", "reflect", "indicate"))
@@ -23,7 +20,7 @@ _WITH_NO = ["with", "no"]
 _PREDICATES = FINITE | word_set(
     "may might could likely probably suggests represents reflects indicates remains appears shows"
 )
-_RELATIVES = frozenset(("to", "that", "which", "would", *_PREDICATES))
+_RELATIVES = frozenset(("to", "that", "which", "what", "would", "or", *_PREDICATES))
 _FIELD_MARKS = frozenset((":", "-", "=", "?"))
 _SIDES = frozenset(("left", "right", "bilateral"))
 _STILL_THERE = frozenset(("unchanged", "stable", "persistent"))
@@ -48,6 +45,8 @@ def scope(clauses: Clauses, first: int, stop: int, cue: Cue) -> Sequence[int]:
     if clauses.words[first] in ("none", "neither") and (verb := _denied_predicate(clauses, stop)):
         return list(_forward(clauses, first, verb, cue))
     if cue.direction == "both":
+        if clauses.words[first - 1] in ("mm", "cm") and "".join(clauses.words[stop : stop + 1])[:1].isdigit():
+            return ()  # "24 mm versus 17 mm"
         return [*item_before(clauses, first), *_forward(clauses, first, stop, cue)]
     if first == 0 or not (cue.direction == "backward" or clauses.looks_back(first)):
         own = [stop - 2] if clauses.words[max(stop - 2, 0) : stop] == ["recurrence", "of"] else []
@@ -80,7 +79,8 @@ def _on_another_image(clauses: Clauses, stop: int) -> bool:
         return False
     on_image = place[:1] in (["on"], ["in"], ["at"], ["previously"], ["before"])
     is_dated = (
-        place == ["on"]  # de-identification took the date
+        clauses.words[-1] in _BEFORE_A_DATE  # de-identification took the date
+        or any(word in _BEFORE_A_DATE and following.isdigit() for word, following in pairwise(place))
         or "/" in place[2:3]
         or any(len(word) == 4 and word.isdigit() for word in place)
         or not _THEN.isdisjoint(pairwise(place))
@@ -223,7 +223,8 @@ def _opens_statement(clauses: Clauses, joint: int, cue: Cue, has_verb: bool) -> 
         return False
     end = next((i for i in range(start, len(words)) if i in clauses.marks or words[i] in _ITEM_ENDS), len(words))
     opener, comma = words[start], words[joint] == ","
-    if words[joint - 1] in _SIDES and opener in AMOUNTS and not _SIDES.isdisjoint(words[start : start + 3]):
+    is_amount = opener in clauses.cues.descriptors and opener not in _SIDES
+    if words[joint - 1] in _SIDES and is_amount and not _SIDES.isdisjoint(words[start : start + 3]):
         return True  # "no right and small left effusion"
     determined = opener in clauses.cues.determiners
     if end in clauses.marks and _has_own_predicate(clauses, end, has_verb or determined):

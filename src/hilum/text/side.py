@@ -9,9 +9,7 @@ from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
 _ONE_SIDE: dict[str, Side] = {"left": "left", "right": "right"}
-AMOUNTS = word_set(
-    "trace tiny minimal small mild moderate large severe increased decreased improved persistent residual stable"
-)
+AMOUNTS = word_set("trace tiny minimal small mild moderate large severe")
 """What may be said of one side's finding, in place of its name."""
 _BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
 

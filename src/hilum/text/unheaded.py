@@ -14,7 +14,7 @@ _OBSERVATION = re.compile(
     r"(?:shows?|demonstrates?|reveals?|terminates?|projects?)\b|normal (?:heart|cardi\w+|chest|study)|"
     r"(?:clear|normal) lungs|lungs? (?:\w+ )?clear|heart size|as compared to|in comparison (?:to|with))"
 )
-_SHOWS = re.compile(r"(?i)[^.\n]{0,80}\b(?:shows?|demonstrates?|reveals?)\b")
+_SHOWS = re.compile(r"(?i)[^.\n]{0,80}(?<! to) (?:shows?|demonstrates?|reveals?)\b")
 _TECHNICAL = re.compile(
     r"(?i)\b(?:obtained|performed|acquired|acquisition|contrast|sequences?|axial|coronal|sagittal|dose|dlp|protocol|"
     r"re(?:construct|format)\w+|administ\w+|inject\w+|slices?|weighted|ml|mgy|mbq|mci|glucose|consent|procedure)\b"
@@ -46,11 +46,15 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
     names = [section.name for section in sections]
     findings_at = names.index("findings") if "findings" in names else -1
     impression_at = names.index("impression") if "impression" in names else len(names)
+    is_unheaded = findings_at < 0 and impression_at == len(names)
     placed: list[Section] = []
     for index, (section, following) in enumerate(zip(sections, [*names[1:], ""], strict=False)):
         name, previous = section.name, placed[-1].name if placed else ""
-        if name in ("", "banner"):
-            placed += _opening(text, section, names[index + 1 :])
+        if name == "":
+            placed += _opening(text, section, names[1:])
+        elif name == "banner":
+            title = Section("exam", section.start, section.end)
+            placed += [title] if findings_at > index else _under_banner(text, title, is_unheaded)
         elif name in ("diagnosis", "comment"):
             # Ahead of the findings, these belong to the order.
             usual = "impression" if name == "diagnosis" else name
@@ -60,7 +64,7 @@ def assign_unheaded(text: str, sections: list[Section]) -> list[Section]:
             resumed = previous if previous in ("impression", "addendum") else "findings"
             placed += _split(text, section, _resumption(text, section, previous), resumed)
         elif name in _FRONT_MATTER and (previous == "findings" or (findings_at < 0 and following not in _FRONT_MATTER)):
-            last_chance = findings_at < 0 and impression_at == len(names) and previous != "findings"
+            last_chance = is_unheaded and previous != "findings"
             placed += _split(text, section, _findings_start(text, section, last_chance))
         else:
             placed.append(section)
@@ -72,13 +76,22 @@ def _opening(text: str, section: Section, later: list[str]) -> list[Section]:
     start, end = section.start, section.end
     if "findings" in later or not set(later).isdisjoint(_FRONT_MATTER):
         is_label = text[end - 1] != "." or _ABOUT_THE_EXAM.search(text, start, end)
-        is_history = _HISTORY.search(text, start, end) and not _MODALITY.search(text, start, end)
+        opening = text[start:end]
+        is_history = "findings" in later and _HISTORY.search(opening) and not _MODALITY.search(opening)
         if (is_label or is_history) and not _OBSERVATION.search(text, start, end):
             return [Section("indication" if is_history else "exam", start, end)]
     line_end = text.find("\n", start, min(start + 100, end))
     if line_end > 0 and _is_title(text[start:line_end].rstrip()):
         return _split(text, Section("exam", start, end), end - len(text[line_end:end].lstrip()))
     return [Section("findings", start, end)]
+
+
+def _under_banner(text: str, title: Section, last_chance: bool) -> list[Section]:
+    """What follows "FINAL REPORT": a title and front matter, or at once the findings."""
+    line = text[title.start : title.end].partition("\n")[0].strip()
+    is_title = line.isupper() or _ABOUT_THE_EXAM.search(line) or _HISTORY.search(line) or not line.endswith(".")
+    has_title = is_title and not _OBSERVATION.search(line)
+    return _split(text, title, _findings_start(text, title, last_chance) if has_title else title.start)
 
 
 def _is_title(line: str) -> bool:

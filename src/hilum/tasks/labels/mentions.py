@@ -7,14 +7,14 @@ from hilum.records import Assertion, Span
 from hilum.tasks.labels.pairs import Pairing
 from hilum.tasks.labels.places import where_is
 from hilum.tasks.labels.terms import LabelTerms, Term
+from hilum.terminology.words import word_set
 from hilum.text.assertion import Verdict, assess
 from hilum.text.parse import Parse
-from hilum.text.side import AMOUNTS
 
 _PLACED = ("ambiguous", "anywhere", "signs", "placed")
 _CLAUSE_ENDS = frozenset((";", "with", "but", "and", "no", "without"))
-_SHARING_JOINTS = (",", "and", "or", "/", "versus", "vs")
-_ALL_IS_WELL = frozenset(("clear", "sharp", "intact", "normal", "unremarkable", "applicable"))
+_JOINTS = (",", "and", "or", "/", "versus", "vs")
+_ALL_IS_WELL = word_set("lungs costophrenic angles bones are is clear sharp intact normal unremarkable not applicable")
 _NOT_WHOLLY = frozenset(("non", "not", "noncalcified", "partially", "partly", "or", "versus", "vs"))
 _EXPLAINS = frozenset(("due", "secondary", "related", "attributable", "correspond", "corresponding", "thought", "felt"))
 _OTHER_THINGS = frozenset(("node", "aorta", "aortic", "plaque"))
@@ -64,7 +64,7 @@ def find_mentions(parse: Parse, terms: LabelTerms) -> list[Mention]:
 
 def _also_pleural(words: list[str], at: int, terms: LabelTerms) -> list[_Candidate]:
     """The word at `at`, if it is the last of "pleural effusion or THICKENING", which names nothing by itself."""
-    if at >= len(words) or words[at - 1] not in _SHARING_JOINTS or "of" in words[at : at + 2]:
+    if words[at : at + 2] not in (["thickening"], ["fluid"], ["thickening", ","]) or words[at - 1] not in _JOINTS:
         return []
     found = [meanings for *span, meanings in terms.lexicon.find(["pleural", words[at]]) if span == [0, 2]]
     return [_Candidate((at, at + 1), (at, at + 1), term) for meanings in found for term in meanings if term.pair < 0]
@@ -78,7 +78,11 @@ def _mentions(
         assertion, cue = verdicts[asked].assertion, verdicts[asked].cue
         if (at := _cancelling_word(parse.words, span, terms.unless[term.label], terms.projections)) is not None:
             [cancel] = assess(parse, [(at, at + 1)], terms.cues)
-            is_dense = cancel.assertion == "possible" and "dense" in parse.words[: span[0]]
+            is_dense = (
+                cancel.assertion == "possible"
+                and "dense" in parse.words[max(span[0] - 4, 0) : span[0]]
+                and parse.words[at] != "calcified"
+            )
             if assertion != "present" or cancel.assertion == "present" or is_dense:
                 continue
             if cancel.assertion == "possible":  # "a nodule, likely a granuloma"
@@ -126,10 +130,12 @@ def _without_headings(words: list[str], candidates: list[_Candidate], terms: Lab
     colon = words.index(":")
     answer, below = words[colon + 1 :], [c for c in candidates if c.asked[0] >= colon]
     headed = {c.term.label for c in candidates if c.asked[0] < colon}
-    is_named = any(c.term.label in headed for c in below)
-    says_more = not (_CLAUSE_ENDS | AMOUNTS | {",", "left", "right"}).isdisjoint(answer)
-    is_well = not (says_more or _ALL_IS_WELL.isdisjoint(answer)) and terms.harmless.isdisjoint(headed)
-    return below if is_named or is_well or (not answer and terms.harmless.issuperset(headed)) else candidates
+    named = headed.intersection(c.term.label for c in below)
+    is_choice = bool(named) and not {"/", "or"}.isdisjoint(words[:colon])
+    is_well = _ALL_IS_WELL.issuperset(answer) and bool(answer) and terms.harmless.isdisjoint(headed)
+    if is_choice or is_well or (not answer and terms.harmless.issuperset(headed)):
+        return below
+    return [c for c in candidates if c in below or c.term.label not in named]
 
 
 def _cancelling_word(

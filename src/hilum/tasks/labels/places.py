@@ -22,6 +22,7 @@ _BESIDE_THE_HEART = frozenset(
 )
 _SEEN_ON_A_CHEST_FILM = ("chest", "spine", "limb")
 _SIDES = frozenset(("left", "right", "bilateral", "sided", "basal"))
+_TUMOURS = ("carcinoma", "malignan", "metasta", "tumo")
 _LOOK_BACK = 3
 
 
@@ -135,17 +136,17 @@ def _judge(words: list[str], match: Match[tuple[Place, ...]], outside: Collectio
     return "chest" if place.region == "chest" else "unknown"
 
 
-def is_about_chest(document: Document, index: int, label: str) -> bool:
+def is_about_chest(document: Document, index: int, mention: str) -> bool:
     """Whether `document.observed[index]`, which names no place, is about the chest: by its heading and its report."""
-    heading = document.observed[index].heading
-    if heading and (regions := sentence_regions(parse(heading))):
+    sentence = document.observed[index]
+    if sentence.heading and (regions := sentence_regions(parse(sentence.heading))):
         return "chest" in regions
     exam = document.exam.regions
     if "chest" not in exam:
         return document.exam.may_be_chest
     if len(exam) > 1 and document.exam.modality not in ("XR", None):
-        if label == "Lung Lesion" and document.observed[0].section == "findings" != document.observed[index].section:
-            return False  # The findings would have placed a tumour of the lung; this one may be anywhere.
+        if sentence.section != "findings" and mention.lower().startswith(_TUMOURS):
+            return False  # A summary names no place only for a tumour that the reader knows, and that may be anywhere.
         for earlier in reversed(document.observed[max(index - _LOOK_BACK, 0) : index]):
             if regions := sentence_regions(earlier.parse):
                 return regions[-1] in _SEEN_ON_A_CHEST_FILM

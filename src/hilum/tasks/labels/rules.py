@@ -41,7 +41,7 @@ def document_evidence(document: Document) -> list[Evidence]:
             mentions = sentence.parse.memo[terms] = find_mentions(sentence.parse, terms)
         first = len(evidence)
         for label, assertion, span, cue, in_chest in mentions:
-            if not in_chest and not is_about_chest(document, index, label):
+            if not in_chest and not is_about_chest(document, index, span.text or ""):
                 continue
             if label == _DEVICES and "chest" not in (document.exam.stated or ("chest",)):
                 continue

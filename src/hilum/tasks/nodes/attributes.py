@@ -33,7 +33,7 @@ def measured_assertion(document: Document, sentence: Sentence, item: Measured) -
     if verdict.status == "possible" and verdict.cue:
         # "A likely metastatic node" and "possible cholangitis with nodes" leave no doubt of the node.
         between = sentence.parse.words[verdict.cue[1] : item.noun.first]
-        return "possible" if word_classes().disease.isdisjoint(between) and "with" not in between else "present"
+        return "present" if between[:1] in (["metastatic"], ["malignant"]) or "with" in between else "possible"
     return "absent" if verdict.status == "resolved" else "present"
 
 
@@ -60,7 +60,7 @@ def mention_assertion(document: Document, sentence: Sentence, reading: Reading, 
     # The "significant" of "no significant change" is part of the cue.
     denied = {of.assertion for at, of in disease.items() if at not in range(*of.cue or (0, 0))} == {"absent"}
     predicate = words[noun.stop : stop + 3 if words[stop : stop + 1] == [":"] else stop]
-    is_normal = not classes.normal.isdisjoint([*words[first : min(first + 2, place.first)], *predicate])
+    is_normal = not classes.normal.isdisjoint([*words[max(place.first - 1, 0) : place.first], *predicate])
     return "absent" if denied or is_normal else "present"
 
 

@@ -13,8 +13,6 @@ from hilum.terminology.stations import covers
 
 _ATTRIBUTE_REACH = 3
 """How many other words may stand between a list of places and its noun."""
-_NEW_DENIAL = frozenset(((",", "no"), ("and", "no"), ("and", "there")))
-"""What parts a denial of nodes from an earlier finding's place: "an inguinal hernia, no adenopathy"."""
 
 
 class Mention(Struct, frozen=True):
@@ -152,20 +150,18 @@ def _by_topic(reading: Reading, nouns: Sequence[Noun]) -> list[Mention]:
     noun = next((noun for noun in nouns if noun.is_node and reading.as_renamed(noun).is_node), None)
     if noun is None:
         return []
-    words = reading.parse.words
     mentions: list[Mention] = []
     for place in reading.places:
-        is_of_other = is_adjective(words[place.stop - 1]) and not _NEW_DENIAL.isdisjoint(
-            pairwise(words[place.stop : noun.first])
-        )
-        if (
-            place.is_named
-            and place.stop <= noun.first
-            and not is_of_other
-            and not _clause_between(reading, place.stop, noun.first)
-        ):
+        if place.is_named and place.stop <= noun.first and not _is_apart(reading, place, noun):
             mentions = [*(mentions if _continues_list(reading, place) else ()), Mention(place, noun)]
     return mentions
+
+
+def _is_apart(reading: Reading, place: Place, noun: Noun) -> bool:
+    """Whether the nodes are in another clause, or are denied after another finding: "inguinal hernia, no nodes"."""
+    is_of_finding = any(other.first == place.stop and other.role == "other" for other in reading.nouns)
+    is_denied = "no" in reading.parse.words[place.stop : noun.first]
+    return (is_of_finding and is_denied) or _clause_between(reading, place.stop, noun.first)
 
 
 def _refines(reading: Reading, specific: Mention, general: Mention) -> bool:

@@ -199,7 +199,11 @@ def _stated(reading: Reading, index: int, size: Measurement) -> Place | None:
     place = _best(phrase, size)
     if place and place.by == "relation" and not phrase.nouns and index and not reading.phrases[index - 1].size:
         is_one_node = any(reading.parse.tokens[noun.stop - 1] == "node" for noun in reading.nouns[:1])
-        is_near = phrase.opener != "clause" and index < _PHRASE_REACH
+        is_near = (
+            phrase.opener != "clause"
+            and "between" not in reading.parse.words[place.first : place.stop]
+            and index < _PHRASE_REACH
+        )
         first = _stated(reading, index - 1, size) if is_one_node and is_near else None
         first = first or _best(reading.phrases[index - 1], size)
         if first and (first.is_attribute or (is_one_node and is_near)) and not covers(first.station, place.station):
