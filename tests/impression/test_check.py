@@ -68,6 +68,12 @@ def test_agreement_raises_no_alarm(findings, impression):
         ("Left effusion. Right lower lobe nodule.", "Right effusion. Right lower lobe nodule.", "side"),
         ("Effusions, left greater than right.", "Effusions, right greater than left.", "side"),
         ("\nLeft kidney: Normal size. There is a stone.", "Right kidney stone.", "side"),
+        ("Left subclavian line ends in the SVC.", "Right subclavian line in good position.", "side"),
+        (
+            "Left rib fractures. Fracture of the left L2 transverse process.",
+            "Left rib fractures. No left L2 transverse process fracture.",
+            "assertion",
+        ),
         ("An 8 mm lung nodule.", "8 cm lung nodule.", "number"),
         ("Liver mass of 12 mm, previously 8 mm.", "8 mm liver mass.", "number"),
         ("An 8 mm lung nodule. A 3 cm liver mass.", "3 cm lung nodule. Liver mass.", "number"),

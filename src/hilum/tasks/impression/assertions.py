@@ -197,14 +197,15 @@ def _distinct(claims: Sequence[Claim]) -> list[Claim]:
 def _is_denied(claim: Claim, denial: Claim, affirmed: Sequence[Claim], echoed: bool) -> bool:
     """By its own name or, unless the findings deny the same (`echoed`), a relative's: "no LEFT pneumonia"."""
     sides = (claim.side,) if denial.side and claim.side else (None, claim.side) if claim.side else _ANY_SIDE
-    kept = [other for other in affirmed if other.side in sides]
+    shared = _shared(denial, claim)
+    kept = [other for other in affirmed if other.side in sides and (shared < 2 or _shared(other, claim) + 1 >= shared)]
     by_name = denial.concept == claim.concept
     if any(other.is_same(claim, True) and (other.concept == claim.concept or not by_name) for other in kept):
         return False
     if _contradicts(denial, claim):
         return claim.assertion == "present" or not echoed
     is_kept = any(other.is_akin(claim) and other.weight != "minor" for other in kept)
-    if claim.weight != "minor" and not is_kept and _shared(denial, claim) > 1:
+    if claim.weight != "minor" and not is_kept and shared > 1:
         return not echoed
     plain = terms().limits.isdisjoint(denial.words) and terms().acute.isdisjoint(denial.names)
     return not echoed and (denial.side is not None or (plain and not any(other.is_akin(claim) for other in kept)))

@@ -35,17 +35,18 @@ class Context(NamedTuple):
         return self.words, *((claim.names, *claim.places) for claim in self.claims)
 
     def likeness(self, other: "Context") -> int:
-        """A point for each shared word, two for a related finding and three for the same one.
+        """A point for each word that the two share, or that makes both findings pressing, and the findings' kinship."""
+        said = ([word for claim in each.claims for word in claim.words] for each in (self, other))
+        pressing = terms().pressing.intersection(*said)
+        kinship = max((_kinship(own, theirs) for own in self.claims for theirs in other.claims), default=0)
+        return len(self.words & other.words | pressing) + kinship
 
-        It is one less if only one of the two is minor, as an old infarct is beside an acute one.
-        """
-        alike = [
-            2 + a.is_same(b, exactly=True) - ((a.weight == "minor") != (b.weight == "minor"))
-            for a in self.claims
-            for b in other.claims
-            if a.is_akin(b)
-        ]
-        return len(self.words & other.words) + max(alike, default=0)
+
+def _kinship(claim: Claim, finding: Claim) -> int:
+    """Three for the same finding and two for a related one, less one if only one is minor, as an old infarct is."""
+    if not claim.is_akin(finding) and finding.concept not in terms().shows.get(claim.concept, ()):
+        return 0
+    return 2 + claim.is_same(finding, exactly=True) - ((claim.weight == "minor") != (finding.weight == "minor"))
 
 
 def context_of(sentence: Sentence, first: int, stop: int, claims: Sequence[Claim], side: str = "") -> Context:

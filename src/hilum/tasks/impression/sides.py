@@ -72,7 +72,9 @@ def _is_minor(context: Context) -> bool:
 
 
 def _is_normal(context: Context) -> bool:
-    return not context.claims and not terms().normal.isdisjoint(context.words)
+    """Whether it calls a part of the body normal, which a tube that lies well is not."""
+    known = terms()
+    return not context.claims and not known.normal.isdisjoint(context.words) and known.devices.isdisjoint(context.words)
 
 
 def _sides(sentences: Sequence[Sentence], claims: Sequence[Claim]) -> Iterator[tuple[str, Context]]:
