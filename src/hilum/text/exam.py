@@ -7,9 +7,9 @@ from functools import cached_property
 from hilum.terminology.anatomy import Place, Region, places
 from hilum.terminology.conditions import conditions
 from hilum.terminology.lexicon import Lexicon, Match
-from hilum.terminology.words import stems, word_set
+from hilum.terminology.words import word_set
 from hilum.text.memo import once
-from hilum.text.parse import Parse
+from hilum.text.parse import Parse, parse
 from hilum.text.sentences import Sentence
 
 _MODALITIES = Lexicon(
@@ -47,17 +47,17 @@ class Exam:
     """What the report's `modality` field, its title and technique, and its observations tell of the exam."""
 
     def __init__(self, given: str | None, front: Sequence[Sentence], observed: Sequence[Sentence]) -> None:
-        self._given = stems(given) if given else []
+        self._given = parse(given or "")
         self._front, self._observed = front, observed
         self.stated = self._stated_regions() if front or given else ()
         """The regions that the title or, failing that, the technique names."""
 
     def _stated_regions(self) -> tuple[Region, ...]:
-        title = [self._given, *(sentence.parse.words for sentence in self._front if sentence.section == "exam")]
-        for source in (title, [sentence.parse.words for sentence in self._front]):
-            named = [region for words in source for _, _, region in _TITLE_REGIONS.find(words)]
-            for words in source:
-                named += [senses[0].region for at, _, senses in places().find(words) if words[at] not in _VIEWS]
+        title = [self._given, *(sentence.parse for sentence in self._front if sentence.section == "exam")]
+        for source in (title, [sentence.parse for sentence in self._front]):
+            named = [region for line in source for _, _, region in line.find(_TITLE_REGIONS)]
+            for line in source:
+                named += [senses[0].region for at, _, senses in line.find(places()) if line.words[at] not in _VIEWS]
             if regions := tuple(dict.fromkeys(region for region in named if region != "any")):
                 return regions
         return ()
@@ -66,10 +66,10 @@ class Exam:
     def modality(self) -> str | None:
         """XR, CT, MRI, PET, US, MG or None."""
         return (
-            _CODES.get(" ".join(self._given))
+            _CODES.get(" ".join(self._given.words))
             or _modality([self._given])
-            or _modality(sentence.parse.words for sentence in self._front)
-            or _modality(s.parse.words for s in self._observed if _OTHER_STUDIES.isdisjoint(s.parse.words))
+            or _modality(sentence.parse for sentence in self._front)
+            or _modality(s.parse for s in self._observed if _OTHER_STUDIES.isdisjoint(s.parse.words))
         )
 
     @cached_property
@@ -114,6 +114,6 @@ def _implied_regions(parse: Parse) -> list[Region]:
     return [region for region in regions if region != "any"] + [match[2] for match in parse.find(_OPERATED_REGIONS)]
 
 
-def _modality(sentences: Iterable[list[str]]) -> str | None:
-    found = [kind for words in sentences for _, _, kind in _MODALITIES.find(words)]
+def _modality(sentences: Iterable[Parse]) -> str | None:
+    found = [kind for sentence in sentences for _, _, kind in sentence.find(_MODALITIES)]
     return "PET" if "PET" in found else next(iter(found), None)
