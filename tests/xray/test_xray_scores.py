@@ -12,6 +12,7 @@ from hilum.evaluation.synonyms import umls_terms, vocabulary_terms  # noqa: E402
 from hilum.tasks.xray.baseline import consistent  # noqa: E402
 from hilum.tasks.xray.score import judges  # noqa: E402
 from hilum.tasks.xray.study import truth  # noqa: E402
+from hilum.terminology.conditions import synonyms
 
 CLASSES = ("Edema", "Fracture", "Pneumonia")
 
@@ -73,7 +74,7 @@ def test_each_robustness_test_does_what_it_says(seed):
         swapped, typo, synonym = (text.removeprefix(f"{own} woman with ") for text in (swapped, typo, synonym))
         assert swapped != "fever" and sorted(swapped) == sorted("fever")
         assert sum(a != b for a, b in zip(typo, "fever", strict=True)) == 1
-        assert synonym.startswith(("pyrexia", "febrile")) and not missing and "fever" not in noise
+        assert synonym in set(synonyms()["fever"]) - {"fever"} and not missing and "fever" not in noise
         source = gold[texts.index(other)]
         assert source.patient_id != gold[own].patient_id and source.xray != gold[own].xray
 

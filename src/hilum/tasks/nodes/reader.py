@@ -7,10 +7,12 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
+from hilum.metrics.spans import align
 from hilum.records import Analysis, Node
 from hilum.tasks.nodes.learned import Passage, StationModel, StationOptions, pieces_at
 from hilum.tasks.nodes.rules import pick_stations
-from hilum.tasks.nodes.targets import Target
+from hilum.tasks.nodes.sentences import GENERATED
+from hilum.tasks.nodes.targets import Target, find_targets
 from hilum.text.document import Document
 from hilum.text.measurements import find_measurements
 from hilum.text.sentences import Sentence
@@ -31,10 +33,14 @@ class StationReader(StationModel):
     Options = ReaderOptions
 
     def examples(self, document: Document, gold: Analysis) -> Iterator[Passage]:
-        for passage in super().examples(document, gold):
-            taught = self.labels.setdefault("taught", [])
-            taught += sorted({self.stations[label] for label in passage.labels}.difference(taught))
-            yield passage
+        """Notes the stations that are taught: the gold's, and those of the rules that the gold corrects."""
+        stations = {node.station for node in gold.nodes or ()}
+        if not gold.id.startswith(GENERATED):
+            worded = [replace(t.node, station=t.worded) for t in find_targets(document) if t.worded]
+            pairs = align(gold.nodes or (), worded, lambda node: node)
+            stations |= {by_rules.station for marked, by_rules in pairs if marked and by_rules}
+        self.labels["taught"] = sorted(stations.union(self.labels.get("taught", ())))
+        return super().examples(document, gold)
 
     def passages(self, sentence: Sentence, nodes: Sequence[Node]) -> list[Passage]:
         text = sentence.parse.text
