@@ -59,7 +59,7 @@ class Parse:
         return matches
 
 
-_shared = lru_cache(maxsize=4096)(Parse)
+_shared = lru_cache(maxsize=8192)(Parse)
 
 
 def parse(text: str) -> Parse:
