@@ -78,6 +78,7 @@ def test_a_failed_report_gives_status_1(run):
         ("--predictions saved.jsonl", [GOLD[0], GOLD[1] | {"text": "Other."}], "'b': the text is not the gold's"),
         ("--predictions saved.jsonl", [{"id": r["id"], "text": r["text"]} for r in GOLD], "have no labels"),
         ("--predictions saved.jsonl", [*GOLD, GOLD[0]], "two records with the id 'a'"),
+        ("--model nodes-rules", [], "nothing to score for nodes"),
         ("--tasks nodes", [], "nothing to score for nodes"),
         ("-o saved.jsonl", [], "--overwrite"),
         ("-o gold.jsonl --overwrite", [], "also an input"),

@@ -12,7 +12,7 @@ from hilum.evaluation.synonyms import umls_terms, vocabulary_terms  # noqa: E402
 from hilum.tasks.xray.baseline import consistent  # noqa: E402
 from hilum.tasks.xray.score import judges  # noqa: E402
 from hilum.tasks.xray.study import truth  # noqa: E402
-from hilum.terminology.conditions import synonyms
+from hilum.terminology.conditions import synonyms  # noqa: E402
 
 CLASSES = ("Edema", "Fracture", "Pneumonia")
 

@@ -18,9 +18,9 @@ from hilum.terminology.vocabulary import load_vocabulary
 
 
 class Trial:
-    """`tasks` defaults to those that the gold has a field for. With none, its own impressions are the gold.
+    """`tasks` defaults to those of `models` and, unless one reads X-rays, those that the gold has a field for.
 
-    If one of `models` reads X-rays, the default is their tasks. With `split`, only that part of the gold is kept.
+    With none, the gold's own impressions are scored. With `split`, only that part of the gold is kept.
     Ids are made distinct: the second record with the id "a" is "a#2".
     """
 
@@ -45,9 +45,8 @@ class Trial:
                 raise HilumError(f"No record of {gold} has {split!r} in a column named split.")
         served = [task_of(model) for model in models]
         judged = [task for task in TEXT_TASKS if any(getattr(record, task) is not None for record in self.gold)]
-        default = (
-            served if "xray" in served else judged or ["xray" if self.gold and self.gold[0].xray else "impression"]
-        )
+        named = served if "xray" in served else judged + served
+        default = named or ["xray" if self.gold and self.gold[0].xray else "impression"]
         self.tasks = task_names(default if tasks is None else tasks)
         self.by_labeler = 0
         """How many images bring no labels, and are judged by what the labeler finds in their reports."""

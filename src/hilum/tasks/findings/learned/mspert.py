@@ -128,7 +128,7 @@ class MSpERT(LearnedModel[Example]):
         maximum = RangeMaximum(states)
         candidates = [(row, words) for row, pieces in enumerate(batch) for words in self._candidates(pieces)]
         spans = self._spans(batch, candidates)
-        chunks = map(spans.take, torch.arange(len(candidates)).split(SPANS_AT_ONCE))
+        chunks = map(spans.take, torch.split(torch.arange(len(candidates)), SPANS_AT_ONCE))
         logits = torch.cat([self.entity(self._span_vectors(states, maximum, chunk)) for chunk in chunks])
         confidence, kinds = logits.softmax(1).max(1)
         found = kinds.nonzero()[:, 0]
