@@ -41,8 +41,7 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
     """The links of each trigger, of which there is at least one."""
     words = parse.words
     if sites and (likened := find_phrases(parse, "likened")):
-        leads = {stop + (words[stop : stop + 1] == ["the"]) for _, stop in likened}
-        sites = [site for site in sites if phrase_start(words, site.first) not in leads]
+        sites = _without_yardsticks(words, [stop for _, stop in likened], triggers, sites)
     links, last = [], None
     for trigger in triggers:
         links.append(_leading(parse, trigger, sites, last))
@@ -63,6 +62,16 @@ def link_triggers(parse: Parse, triggers: Sequence[Trigger], sites: Sequence[Sit
             later.tie = _tie(words, link, later)
     _mark_diagnoses(parse, links)
     return links
+
+
+def _without_yardsticks(
+    words: Sequence[str], stops: Sequence[int], triggers: Sequence[Trigger], sites: Sequence[Site]
+) -> list[Site]:
+    """Drop the place in "denser than the LIVER", but not in "left more than RIGHT BASE" or a finding's phrase."""
+    sides = grammar().sides
+    leads = {stop + (words[stop : stop + 1] == ["the"]) for stop in stops if sides.isdisjoint(words[stop : stop + 1])}
+    leads -= {phrase_start(words, trigger.first) for trigger in triggers}
+    return [site for site in sites if phrase_start(words, site.first) not in leads]
 
 
 def _mark_diagnoses(parse: Parse, links: Sequence[Links]) -> None:

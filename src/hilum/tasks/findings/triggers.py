@@ -1,7 +1,7 @@
 """Which of a sentence's condition words name a finding of their own."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,13 +12,15 @@ from hilum.terminology.anatomy import places
 from hilum.terminology.conditions import Condition, conditions
 from hilum.terminology.grammar import grammar
 from hilum.terminology.modifiers import modifiers
-from hilum.text.measurements import Measurement, find_measurements
+from hilum.text.measurements import Measurement, find_measurements, find_uptakes
 from hilum.text.parse import Parse
 
 ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ary", "ous", "ine", "oid", "ian", "ory", "o")
 
 _ENLARGED_MM = 10
 """A node that is only measured is a finding from this size up."""
+_AVID_SUV = 2.5
+"""Or from this SUV up."""
 _WEAK = ("generic", "neutral", "vague")
 _PHYSIOLOGIC = frozenset(("physiologic", "physiological", "physiologically"))
 _ADJECTIVES = ("adjective", "descriptor", "state")
@@ -79,8 +81,9 @@ def find_triggers(parse: Parse) -> list[Trigger]:
 
 
 def _is_named_from(words: Sequence[str], first: int, term: Trigger) -> bool:
-    """Whether a term is in the noun phrase at word `first`, or in one that "and" or "or" adds to it."""
-    return first <= term.first and grammar().stops.intersection(words[first : term.first]) <= {"and", "or"}
+    """Whether a term is in the noun phrase at word `first`, or is a disease that "and" or "or" adds to it."""
+    joints = set() if term.condition.kind == "symptom" else {"and", "or"}
+    return first <= term.first and grammar().stops.intersection(words[first : term.first]) <= joints
 
 
 def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
@@ -111,10 +114,16 @@ def _with_diseased_nodes(parse: Parse, terms: list[Trigger]) -> list[Trigger]:
             is_predicate = any(word in rules.copulas or word in ("not", "none") for word in words[node.stop : signs[0]])
             is_claim = is_predicate or words[signs[0] : signs[0] + 2] == ["enlargement", "of"]
             kept.append(replace(node, claim=(signs[0], signs[0] + 1)) if is_claim else node)
-        elif not said and any(low <= size.first < high and _is_large(size) for size in find_measurements(parse)):
+        elif not said and any(low <= first < high for first in _high_measures(parse)):
             kept.append(node)
     kept += [term for term in terms if term.first not in spent and term.condition.role != "node"]
     return sorted(kept, key=lambda term: term.first)
+
+
+def _high_measures(parse: Parse) -> list[int]:
+    """The first word of each size or SUV that makes a node a finding."""
+    large = [size.first for size in find_measurements(parse) if _is_large(size)]
+    return large + [uptake.first for uptake in find_uptakes(parse) if uptake.value >= _AVID_SUV]
 
 
 def _is_large(size: Measurement) -> bool:
@@ -145,7 +154,7 @@ def _without_repeats(words: Sequence[str], terms: list[Trigger]) -> list[Trigger
             continue
         between, alike = words[last.stop : term.first], last.condition.type == term.condition.type
         is_weaker = term.condition.role in _WEAK and last.condition.role not in ("generic", "vague")
-        if not between and (is_weaker or words[term.first] in grammar().locatives):
+        if not between and (is_weaker or words[term.first : term.stop] == ["filling"]):
             continue  # also "a lesion FILLING the sinus"
         is_compound = alike and (term.condition.type == "Lesion" or last.condition.weight == "minor")
         is_amount = between[:1] == ["of"] and len(between) < 3 and last.condition.concept == "focus"
@@ -182,9 +191,7 @@ def _stands_alone(parse: Parse, terms: list[Trigger], index: int) -> bool:
     if role in ("neutral", "vague"):
         ends_phrase = following in rules.stops or following in rules.parts or not following.isalpha()
         ends_phrase = ends_phrase or any(first == term.stop for first, _ in find_phrases(parse, "nearby"))
-        return (ends_phrase or following.endswith(("ly", "ing"))) and not (
-            role == "vague" and words[term.first - 1] == "in"
-        )
+        return (ends_phrase or following.endswith("ly")) and not (role == "vague" and words[term.first - 1] == "in")
     return True
 
 
@@ -207,10 +214,12 @@ def _is_normal(words: Sequence[str], term: Trigger) -> bool:
     following = words[term.stop : term.stop + 4]
     said = [*words[start : term.first], *(following if following and following[0] in rules.copulas else ())]
     if following and following[0] in rules.locatives:  # "uptake in the bowel and ureters is physiologic"
-        rest = list(takewhile(lambda word: word not in (",", ";", "which", "that", "with"), words[term.stop :]))
+        ends = rules.clause_ends | {",", "which", "that", "whose", "with"}
+        rest = list(takewhile(lambda word: word not in ends, words[term.stop :]))
         verb = next((at for at, word in enumerate(rest) if word in rules.copulas), len(rest))
         verdict = [word for word in rest[verb + 1 :] if word not in ("a", "within")][:1]
-        said += [word for word in verdict if word in _PHYSIOLOGIC or (word == "normal" and rest[verb - 1] != "and")]
+        is_subject = rest[verb - 1 : verb] != ["and"] and ("and", "the") not in pairwise(rest[:verb])
+        said += [word for word in verdict if word in _PHYSIOLOGIC or (word == "normal" and is_subject)]
     return not rules.normal.isdisjoint(said) and "non" not in said
 
 

@@ -61,7 +61,7 @@ def _is_telling(parse: Parse, start: int, first: int, stop: int, has_others: boo
 
 
 def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
-    """Whether the phrase is "a 2 cm X in", "an X of 2 cm in" or "an avid X in", where X is no place or device."""
+    """Whether the phrase is "a 2 cm X in" or "an avid X in", where X is no place or device."""
     words, rules = parse.words, grammar()
     head = words[stop - 1]
     if (start and words[start - 1] not in ("a", "an", ":")) or (start > 1 and words[start - 2] in rules.locatives):
@@ -77,4 +77,4 @@ def _is_measured_object(parse: Parse, start: int, stop: int) -> bool:
         return False
     is_avid = "avid" in words[start : stop - 1] or "hypermetabolic" in words[start : stop - 1]
     leads = any(size.is_size and start <= size.first and size.stop < stop for size in find_measurements(parse))
-    return is_avid or leads or _is_sized(parse, stop)
+    return is_avid or leads
