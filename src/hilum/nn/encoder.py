@@ -1,6 +1,5 @@
 """A BERT-like encoder with its tokenizer, in PyTorch or in CTranslate2's int8. Both forms have one interface."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -25,8 +24,6 @@ class Encoder(Transformer):
     """`checkpoint` is a folder or a Hugging Face name. Each of `new_tokens` is read as one piece, like "$BMK$"."""
 
     def __init__(self, checkpoint: str, saved: Saved | None = None, new_tokens: Sequence[str] = ()) -> None:
-        if saved and saved.fast and torch.backends.cpu.get_cpu_capability() == "AVX512":
-            os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")  # Unasked, it uses that for matrix products alone.
         super().__init__(checkpoint, saved, FOLDER, partial(_load, new_tokens=new_tokens), "Encoder")
         self.width: int = self.config.get("hidden_size") or self.config["dim"]
         self.window: int = min(self.config["max_position_embeddings"] - 2, 510)

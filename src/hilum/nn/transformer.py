@@ -1,5 +1,6 @@
 """What BERT and T5 share: a transformers network with its tokenizer, which can also run in CTranslate2's int8."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ class Transformer(Backbone):
         if saved and saved.fast:
             import ctranslate2
 
+            if torch.backends.cpu.get_cpu_capability() == "AVX512":
+                os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")  # Unasked, only matrix products use it.
             path = str(saved.directory / FAST / folder)
             self.fast = getattr(ctranslate2, runner)(path, compute_type="int8", intra_threads=torch.get_num_threads())
             self.tokenizer = Tokenizer.from_file(str(saved.directory / folder / "tokenizer.json"))

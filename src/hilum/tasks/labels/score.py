@@ -47,11 +47,6 @@ def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
     return Scores(tallies, precision_recall_f1, HEADLINE, mistakes, notes)
 
 
-def headline(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-    """Micro F1 of the present and possible labels, with their assertion."""
-    return score(gold, predicted).headline_figure()
-
-
 def _mistake(prediction: Analysis, name: str, truth: str | None, answer: str | None) -> Mistake:
     mentions = (item.mention for item in prediction.evidence or () if (item.label, item.assertion) == (name, answer))
     where = next(((mention.start, mention.end) for mention in mentions), (None, None))
