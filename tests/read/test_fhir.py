@@ -104,6 +104,20 @@ def test_an_observation_that_may_be_of_another_report_is_not_used(elsewhere, sav
     assert (found.id, found.error.code) == ("r1", "no_text")
 
 
+@pytest.mark.parametrize("other, outcome", [("Patient/p2", "<no_text>"), ("urn:uuid:5c2f", "Clear.")])
+def test_another_patients_observation_in_the_same_file_is_not_used(other, outcome, outcomes):
+    report = resource(result=[{"reference": "Observation/o1"}], subject={"reference": "Patient/p1"})
+    content = lines(bundle(report), bundle(OBSERVATION | {"subject": {"reference": other}}))
+    assert outcomes("a.ndjson", content) == [("r1", outcome)]
+
+
+def test_full_urls_tell_apart_two_servers_that_use_one_id(outcomes):
+    texts = {"https://a/Observation/o1": "Clear.", "https://b/Observation/o1": "Edema."}
+    content = bundle(*(resource(result=[{"reference": url}]) for url in texts))
+    content["entry"] += [{"fullUrl": url, "resource": OBSERVATION | {"valueString": texts[url]}} for url in texts]
+    assert outcomes("a.json", json.dumps(content)) == [("r1", "Clear."), ("r1", "Edema.")]
+
+
 @pytest.mark.parametrize("content", [bundle(OBSERVATION), bundle(), {"resourceType": "Bundle", "total": 0}])
 def test_a_file_without_reports_says_so(content, reports):
     (report,) = reports("a.json", json.dumps(content))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 from sqlite3 import Connection
 from typing import Any
 
@@ -56,7 +57,7 @@ def _reports_among(items: Iterator[Report], store: Connection) -> Iterator[Repor
     for item in items:
         if isinstance(item, Target):
             json = msgspec.json.encode(item.resource)
-            store.executemany(_REMEMBER, [(_local(name), scope, json) for name in item.names for scope in item.scopes])
+            store.executemany(_REMEMBER, [(name, scope, json) for name in item.names for scope in item.scopes])
         elif isinstance(item, Reportless):
             reportless.append(Report(item.id, "", error=item.error))
         else:
@@ -71,12 +72,15 @@ def _reports_among(items: Iterator[Report], store: Connection) -> Iterator[Repor
 
 def _finished(report: Unfinished, store: Connection) -> Report:
     def follow(link: str) -> Resource | None:
-        for scope in report.scopes:
-            query = store.execute("SELECT json FROM targets WHERE name = ? AND scope = ?", (_local(link), scope))
+        for scope, name in product(report.scopes, (link, _local(link))):
+            query = store.execute("SELECT json FROM targets WHERE name = ? AND scope = ?", (name, scope))
             for (json,) in query.fetchall():
                 resource = json and msgspec.json.decode(json)
-                patients = {report.patient_id, resource and resource["patient"]} - {None}
-                return None if scope == ANY_FILE and len(patients) > 1 else resource
+                patients = [patient for patient in (report.patient_id, resource and resource["patient"]) if patient]
+                # Within one Bundle, a patient may go by both an id and a urn:uuid, which cannot be compared.
+                if scope != ANY_FILE:
+                    patients = [patient for patient in patients if not patient.startswith("urn:")] or patients
+                return None if len(set(patients)) > 1 else resource
         return None
 
     return report.finish(follow)
