@@ -82,3 +82,8 @@ def test_fields_are_found_as_columns_are(outcomes):
 def test_a_list_in_a_report_is_not_a_list_of_reports(name, reports):
     (report,) = reports(name, '{"report": "Clear.", "results": [{"test": "CRP"}]}')
     assert (report.text, report.metadata) == ("Clear.", {"results": [{"test": "CRP"}]})
+
+
+def test_an_id_as_mongodb_exports_it_is_not_taken_for_a_column(reports):
+    (report,) = reports("a.jsonl", '{"_id": {"$oid": "65a1"}, "text": "Edema."}')
+    assert (report.text, report.error) == ("Edema.", None)

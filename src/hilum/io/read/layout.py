@@ -55,7 +55,7 @@ class Layout:
         """The `number`th record of the table, which stands at, say, "line" 7."""
         id, warnings = self._id(row, number)
         try:
-            if self.id_column is not None and isinstance(row[self.id_column], list | dict):
+            if self.id_column is not None and self._holds_columns(row, type(row[self.id_column])):
                 id = self.source.numbered(number, True)
                 raise Unreadable("malformed", "the id is many values. Save a record for each report, not whole columns")
             text = self._report_text(row)
@@ -78,6 +78,10 @@ class Layout:
         has_id = self.id_column == 0 and _PLAIN_ID.fullmatch(problem.first_cell)
         id = problem.first_cell if has_id else self.source.numbered(number, self.id_column is not None)
         return self.source.failed(problem, f"{unit} {position}", id)
+
+    def _holds_columns(self, row: Row, id_type: type) -> bool:
+        """Whether the id and the text are both lists or both mappings. MongoDB's id alone is a mapping."""
+        return id_type in (list, dict) and any(type(row[index]) is id_type for index in self.text_columns)
 
     def _id(self, row: Row, number: int) -> tuple[str, tuple[str, ...]]:
         if self.id_column is None:
