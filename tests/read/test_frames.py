@@ -86,3 +86,11 @@ def test_a_partitioned_folder_gives_back_its_columns(tmp_path):
     (tmp_path / "_SUCCESS").touch()
     found = [(report.id, report.modality, report.metadata) for report in read(tmp_path)]
     assert found == [("a", "CT", {"site": "N W"}), ("b", "MR", {"site": "S"})]
+
+
+def test_gold_keeps_its_own_fields_when_the_named_columns_are_another_files(saved):
+    path = saved("gold.jsonl", json.dumps({"id": "a", "patient_id": "p", "text": "Clear.", "labels": {}}))
+    (record,) = read_gold(path, reading=ReadOptions(id_column="accession", patient_column="MRN"))
+    assert (record.id, record.patient_id) == ("a", "p")
+    with pytest.raises(HilumError, match="no column 'day'"):
+        read_gold(path, reading=ReadOptions(date_column="day"))

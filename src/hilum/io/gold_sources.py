@@ -12,7 +12,7 @@ from msgspec import structs
 from hilum.errors import HilumError
 from hilum.io.gold import load_gold
 from hilum.io.read import ReadOptions, read_sources
-from hilum.io.read.columns import named_column
+from hilum.io.read.columns import find_column, named_column
 from hilum.io.read.images import stated_indication, stated_view, with_images
 from hilum.io.read.source import image_path
 from hilum.io.read.values import as_text, squeeze_name
@@ -76,10 +76,14 @@ def _holds_records(path: Path) -> bool:
 
 
 def _with_named_fields(records: list[Analysis], reading: ReadOptions, path: Path) -> list[Analysis]:
-    """Fill each field for which the user named another. A split by patient depends on it."""
+    """Fill each field for which the user named another. A split by patient depends on it.
+
+    Gold that has the field needs no such column, which may be meant for a table that is given beside it.
+    """
     names = list(dict.fromkeys(name for record in records for name in record.metadata))
     for field, wanted in reading.field_columns.items():
-        if wanted != field:
+        is_filled = any(getattr(record, field) for record in records)
+        if wanted != field and (find_column(wanted, names) is not None or not is_filled):
             name = names[named_column(wanted, names, str(path))]
             values = [as_text(record.metadata.get(name)).strip() or None for record in records]
             if field == "image":
