@@ -128,6 +128,7 @@ def test_no_text_leaves_no_word_of_the_report(records, tmp_path, name):
         ("report_date", "2024-01-02 10:00:00", True),
         ("site", "St. Anne", True),
         ("side", "left", True),
+        ("dept_name", "Emergency", True),
         ("findings_count", 3, True),
     ],
 )

@@ -19,7 +19,7 @@ _TEXT_NAME = re.compile(
 )
 _CODE_NAME = re.compile(r"(?:[\W_]id|(?-i:I[Dd])|uid|date|time|status|type|number|code)$", re.IGNORECASE)
 _PERSON_NAME = re.compile(
-    r"(?:^|patient|pat|pt|first|last|middle|full|given|family|sur|fore|maiden)name$|^(?:patient|pt)$"
+    r"(?:^|patient|pat|(?<!de|ce)pt|first|last|middle|full|given|family|sur|fore|maiden)name$|^(?:patient|pt)$"
     r"|(?:radiologist|physician|doctor|provider|author|resident|attending|referrer|reader|signer|edby)(?:name)?$"
 )
 """Of a column that names a person, as a report's heading and signature do. It is matched to `squeeze_name`'s form."""
