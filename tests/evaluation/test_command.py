@@ -51,6 +51,12 @@ def test_records_with_one_id_keep_their_own_mistakes_and_predictions(run, tmp_pa
     assert "micro f1 1.000" in run("--predictions saved.jsonl", gold=gold, saved=[gold[2], *gold[:2]]).stdout
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_ids_may_begin_again_in_each_split(run, first):
+    gold = [GOLD[0] | {"split": "train"}, GOLD[1] | {"id": "a", "split": "test"}]
+    assert "micro f1 1.000" in run("--split test --predictions saved.jsonl", gold=gold, saved=gold[first:]).stdout
+
+
 def test_reports_with_no_other_gold_are_scored_on_their_own_impression(run):
     gold = [{"text": "FINDINGS: Small left pneumothorax.\nIMPRESSION: Small left pneumothorax."}]
     assert "Headline: overlap ROUGE-2 score 100.0" in run("", gold=gold).stdout

@@ -37,12 +37,13 @@ class Trial:
         self._vocabulary = vocabulary
         words = load_vocabulary(vocabulary)
         self._classes = words.class_names
-        self.gold = _with_distinct_ids(read_gold(gold, self._classes, reading))
-        self._ids = {record.id for record in self.gold}
+        self._split = split
+        self.gold = read_gold(gold, self._classes, reading)
         if split:
             self.gold = [record for record in self.gold if split_of(record) == split]
             if not self.gold:
                 raise HilumError(f"No record of {gold} has {split!r} in a column named split.")
+        self.gold = _with_distinct_ids(self.gold)
         served = [task_of(model) for model in models]
         judged = [task for task in TEXT_TASKS if any(getattr(record, task) is not None for record in self.gold)]
         named = served if "xray" in served else judged + served
@@ -61,10 +62,12 @@ class Trial:
 
     def read(self, path: Path) -> list[Analysis]:
         """The saved record of each gold report, by id. Its text must be the gold's, or offsets would not compare."""
-        by_id = {record.id: record for record in _with_distinct_ids(load_gold(path, self._classes))}
+        saved = [r for r in load_gold(path, self._classes) if not self._split or split_of(r) in (self._split, None)]
+        by_id = {record.id: record for record in _with_distinct_ids(saved)}
         if missing := [record.id for record in self.gold if record.id not in by_id]:
             raise HilumError(f"{path} lacks {len(missing)} of the gold's records, first {missing[0]!r}.")
-        if twice := [r.id for r in self.gold if f"{r.id}#2" in by_id and f"{r.id}#2" not in self._ids]:
+        spare = by_id.keys() - {record.id for record in self.gold}
+        if twice := [record.id for record in self.gold if f"{record.id}#2" in spare]:
             raise HilumError(f"{path} has two records with the id {twice[0]!r}, and the gold has one.")
         saved = [by_id[record.id] for record in self.gold]
         for record, prediction in zip(self.gold, saved, strict=True):
