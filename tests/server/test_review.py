@@ -111,6 +111,14 @@ def test_a_changed_text_does_not_get_the_old_review(start):
         assert len(gold(client)) == 1
 
 
+def test_the_earlier_text_of_a_held_out_report_is_not_for_training(start):
+    for text in ("A liver cyst.", "A liver cyst. ADDENDUM: Discussed."):
+        with start([{"id": "a", "text": text}]) as client:
+            review(client, keys(client)[0], "findings")
+            parts = [len(gold(client, part=part, detached=True)) for part in ("all", "sample", "rest")]
+    assert parts == [2, 1, 0]
+
+
 def test_a_review_follows_its_text_when_row_numbers_shift(start):
     with start([{"text": "No edema."}]) as client:
         review(client, keys(client)[0], "labels")

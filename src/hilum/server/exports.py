@@ -27,7 +27,8 @@ def gold_records(corpus: Corpus, part: Part, detached: bool, held_out: int | Non
     """The accepted tasks of each reviewed report.
 
     "sample" is the first `held_out` reports of each task's random sample, with only the tasks that they stand for.
-    "rest" has no report of their patients, since follow-up reports repeat each other's words.
+    "rest" has no report of their patients, since follow-up reports repeat each other's words, and no earlier text
+    of theirs.
     """
     with corpus.database.lock:
         reviewed = corpus.index.numbers(corpus.index.having("reviewed")).tolist()
@@ -35,17 +36,19 @@ def gold_records(corpus: Corpus, part: Part, detached: bool, held_out: int | Non
     sampled = set(chain(*by_task.values()))
     tests = {task: set(numbers[:held_out]) for task, numbers in by_task.items() if part != "all"}
     tested = set(chain(*tests.values()))
-    patients = set()
+    patients, ids = set(), set()
     for entry in corpus.stream(sorted(tested)):
         patients.add(entry.stored.record.patient_id)
+        ids.add(entry.stored.record.id)
         if part == "sample":
             tasks = frozenset(task for task in entry.review.accepted if entry.number in tests[task])
             yield gold(entry.stored.record, replace(entry.review, accepted=tasks), True)
     if part != "sample":
         entries = corpus.stream([number for number in reviewed if number not in tested])
+        earlier = corpus.detached() if detached else ()
         rest = chain(
             (gold(entry.stored.record, entry.review, entry.number in sampled) for entry in entries),
-            (gold(report, review) for report, review in (corpus.detached() if detached else ()) if review.accepted),
+            (gold(report, review) for report, review in earlier if review.accepted and report.id not in ids),
         )
         yield from (record for record in rest if record.patient_id is None or record.patient_id not in patients)
 
