@@ -114,6 +114,7 @@ def test_wording(findings, item):
         ("US ABDOMEN", "Spleen 10 cm. CBD 3 mm.\nRight kidney: 11.0 x 4.5 cm.", "No acute abdominal abnormality."),
         ("THYROID ULTRASOUND", "Right lobe: 4.8 x 1.6 cm.\nIsthmus: 3 mm.", "No acute abnormality in the neck."),
         ("PET/CT", "Uptake at both shoulders is likely degenerative.", "No abnormal tracer uptake."),
+        ("PET/CT", "The spleen is normal in size and uptake.", "No abnormal tracer uptake."),
         ("FDG PET/CT", "Physiologic uptake only in the brain. Blood pool SUV is 1.8.", "No abnormal tracer uptake."),
     ],
 )

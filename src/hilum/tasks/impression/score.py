@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 
 from hilum.metrics.classification import count_bags, precision_recall_f1
-from hilum.metrics.overlap import TABLE, overlap_figures, rouge, tally_overlap
+from hilum.metrics.overlap import TABLE, overlap_figures, tally_overlap
 from hilum.metrics.scores import Figures, Key, Mistake, Scores, Tally
 from hilum.records import Analysis, Report
 from hilum.text.document import Document
@@ -39,12 +38,6 @@ def score(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> Scores:
             mistakes.append(Mistake(record.id, _AGREEMENT, wanted, draft or None))
         tallies.append({**tally_overlap(wanted, draft), **agreement})
     return Scores(tallies, _summarize, HEADLINE, mistakes)
-
-
-def headline(gold: Sequence[Analysis], predicted: Sequence[Analysis]) -> float:
-    """Mean ROUGE-2, from 0 to 100, without the cost of the other figures."""
-    pairs = zip(gold, predicted, strict=True)
-    return fmean(rouge(reference(record) or "", _draft(prediction)) for record, prediction in pairs) if gold else 0.0
 
 
 def _draft(prediction: Analysis) -> str:

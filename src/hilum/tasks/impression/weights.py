@@ -32,7 +32,10 @@ def weigh(document: Document, event: Event, words: Words) -> Weight:
         large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
         return "important" if large and concept not in known.wear and known.wear.isdisjoint(words) else "minor"
     is_settled = concept in known.can_settle and not known.settled.isdisjoint(words) and known.faint.isdisjoint(words)
-    if is_settled or words >= _CALLED_NORMAL:
+    shares_normal = (
+        event.condition.role == "neutral" and len(words) == 2 and "and" in words
+    )  # "normal in size and uptake"
+    if is_settled or words >= _CALLED_NORMAL or (shares_normal and "normal" in event.sentence.parse.words):
         return "minor"
     unchanged = finding.trend == "no-change" and concept in known.incidental
     if unchanged and known.devices.isdisjoint(event.sentence.parse.words) and is_chest_study(document):
