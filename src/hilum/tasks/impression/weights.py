@@ -32,11 +32,11 @@ def weigh(document: Document, event: Event, words: Words) -> Weight:
         large = not known.severe.isdisjoint(words) or (finding.size and max(finding.size.mm, default=0) >= _LARGE_MM)
         return "important" if large and concept not in known.wear and known.wear.isdisjoint(words) else "minor"
     is_settled = concept in known.can_settle and not known.settled.isdisjoint(words) and known.faint.isdisjoint(words)
-    shares_normal = (
-        event.condition.role == "neutral" and len(words) == 2 and "and" in words
-    )  # "normal in size and uptake"
-    if is_settled or words >= _CALLED_NORMAL or (shares_normal and "normal" in event.sentence.parse.words):
+    if is_settled or words >= _CALLED_NORMAL:
         return "minor"
+    ends_list = event.condition.role == "neutral" and len(words) == 2 and "and" in words
+    if ends_list and "normal" in event.sentence.parse.words:
+        return "minor"  # "normal in size and uptake"
     unchanged = finding.trend == "no-change" and concept in known.incidental
     if unchanged and known.devices.isdisjoint(event.sentence.parse.words) and is_chest_study(document):
         return "minor"
