@@ -63,7 +63,7 @@ def test_the_directory_has_a_card_a_curve_and_a_fast_form_but_no_report_text(lea
 
 
 def test_a_fast_form_that_scores_too_low_is_not_kept(recipe, gold_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "FAST_FORM_TOLERANCE", -2)
+    monkeypatch.setattr(run, "FAST_FORM_LIMIT", -2)
     outcome = train(recipe("mspert", "fast=true"), tmp_path, [gold_file])
     assert "fast form" in outcome.figures and not outcome.fast and not (tmp_path / "fast").exists()
     assert Pipeline("findings", [tmp_path]).analyze("A mass.").error is None

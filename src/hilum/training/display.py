@@ -54,7 +54,7 @@ class Display:
         elif len(data.dev) < FEW_DEV_REPORTS:
             self.warn(f"The dev reports are too few to tell whether the model is as good as the rules. {advice}")
         if "fast form" in scores and not fast:
-            self.say("The fast form lost more than half a point, and is not kept.")
+            self.say("The fast form lost too much, and is not kept.")
         self.say(f"Saved in {directory}. Use it with: hilum analyze REPORTS --model {directory}")
 
     def _bar(self) -> rich.progress.Progress:

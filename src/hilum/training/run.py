@@ -32,6 +32,8 @@ from hilum.training.data import Data, assemble, follow_split, read_records, read
 from hilum.training.display import Display
 
 FAST_FORM_TOLERANCE = 0.005
+FAST_FORM_LIMIT = 0.02
+"""What the fast form may lose, and at most on a dev part so small that one report is worth more than that."""
 CHECKPOINTS = "checkpoints"
 _FINGERPRINT = Path(CHECKPOINTS, "fingerprint")
 
@@ -228,7 +230,7 @@ class Run:
         if not has_fast_form(manifest):
             return False
         figures["fast form"] = self._figures(load_network(self.kind, self.directory, manifest), dev)
-        tolerance = FAST_FORM_TOLERANCE * getattr(self.scorer, "SCALE", 1)
+        tolerance = min(max(FAST_FORM_TOLERANCE, 1 / len(dev)), FAST_FORM_LIMIT) * getattr(self.scorer, "SCALE", 1)
         if self._score(figures["fast form"]) >= self._score(figures["model"]) - tolerance:
             return True
         save_network(model, self.directory, self.recipe.architecture, self.task, fast=False)
