@@ -46,6 +46,7 @@ RUNS = {
 }
 """By name: the recipe, whether seeds may be repeated, and the overrides."""
 ROBUST = ("mmbt", "mmbt-disturbed", "xray")
+SWAPS = 10
 PROBES = ("prevalence", "probe-text", "probe-image", "probe-both")
 COLUMNS = [("micro", "accuracy")]
 COLUMNS += [(row, figure) for figure in ("precision", "recall", "f1", "auroc") for row in ("macro", "micro")]
@@ -75,6 +76,18 @@ def score_model(work: Path, part: str, name: str, seed: int) -> None:
         gold, pipeline = Trial(work / f"{part}.jsonl").gold, Pipeline("xray", model)
         tests = robustness(pipeline, gold) if name in ROBUST else None
         save_scores(work / f"{part}-{name}-{seed}", gold, predict(pipeline, gold), tests)
+
+
+def print_swaps(work: Path, part: str, name: str) -> None:
+    """One draw of other patients' indications can be off by half a point, so this takes the mean of several."""
+    gold, pipeline = Trial(work / f"{part}.jsonl").gold, Pipeline("xray", trained(work, name, 1))
+
+    def auroc(test: str, seed: int) -> float:
+        return 100 * robustness(pipeline, gold, resamples=2, seed=seed, only=test)[test].scores.headline_figure()
+
+    unchanged = auroc("unchanged", 0)
+    changes = [auroc("indication swap", seed) - unchanged for seed in range(SWAPS)]
+    print(f"{name}, over {SWAPS} indication swaps: {fmean(changes):+.2f}, with a deviation of {stdev(changes):.2f}")
 
 
 def score_probes(work: Path, part: str) -> None:
@@ -181,3 +194,5 @@ if __name__ == "__main__":
         elif not (arguments.work / f"{arguments.part}-{PROBES[-1]}-1.json").exists():
             score_probes(arguments.work, arguments.part)
     report(arguments.work, arguments.part)
+    for name in filter(arguments.only.__contains__, ROBUST):
+        print_swaps(arguments.work, arguments.part, name)

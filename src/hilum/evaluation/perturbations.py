@@ -83,9 +83,14 @@ def _others(gold: Sequence[Analysis], indications: Sequence[str], random: Random
 
 
 def robustness(
-    pipeline: Pipeline, gold: Sequence[Analysis], umls: Path | None = None, resamples: int = 1000, seed: int = 0
+    pipeline: Pipeline,
+    gold: Sequence[Analysis],
+    umls: Path | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    only: str | None = None,
 ) -> dict[str, Result]:
-    """The results by test, with the unchanged indications first."""
+    """The results by test, with the unchanged indications first; or that of the test that `only` names."""
     _keep_features(pipeline)
     gold = [record for record in gold if judges(record)]
     reports = [as_report(record) for record in gold]
@@ -93,7 +98,7 @@ def robustness(
     terms = umls_terms(umls, indications) if umls else vocabulary_terms()
     tests = {"unchanged": indications} | altered_indications(gold, indications, terms, seed)
     results = {}
-    for name, texts in tests.items():
+    for name, texts in ({only: tests[only]} if only else tests).items():
         altered = (
             structs.replace(report, text="", metadata=report.metadata | {"indication": text})
             for report, text in zip(reports, texts, strict=True)
