@@ -36,7 +36,7 @@ from hilum.terminology.anatomy import CATEGORIES
 from hilum.text.document import Document
 from hilum.text.sentences import Sentence
 
-_FEW_FINDINGS = 2000
+_FEW_FINDINGS = 5000
 _HEAD_START = 5.0
 _WORDS_AT_ONCE = 2048
 _LABELS = {"trigger": [*map(str, TYPES)], "anatomy": list(CATEGORIES)}
