@@ -44,7 +44,7 @@ class Regional(model.XrayModel):
         penalty: Rate = 5.0
         indication_weight: Annotated[float, Meta(ge=0)] = 0.1
         indication_dropout: Share = 0.1
-        indication_swap: Share = 0.4
+        indication_swap: Share = 0.65
         sharing: Annotated[float, Meta(ge=0)] = 80.0
         side_targets: bool = True
 
