@@ -96,9 +96,9 @@ class Row:
 
     def long(self) -> tuple[None, float]:
         """Counted in reports of the usual length, so that linear time shows as the command's own rate."""
-        tens = [self._take(10) for _ in range(self.count // 10)]
+        tens = [self._take(10) for _ in range(self.count // 4)]
         joined = [hilum.Report(ten[0].id, "\n\n".join(report.text for report in ten), ten[0].image) for ten in tens]
-        return None, self.count / (self._command(joined) - self.start_up)
+        return None, 10 * len(tens) / (self._command(joined) - self.start_up)
 
     def ray(self) -> tuple[float, float]:
         """On the large corpus alone, because starting Ray varies by a second."""
