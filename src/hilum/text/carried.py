@@ -12,9 +12,9 @@ from hilum.terminology.vocabulary import Cue
 from hilum.text.document import Document
 from hilum.text.memo import once
 from hilum.text.sentences import Sentence
+from hilum.text.side import OPPOSITE
 
 _IS_PLURAL = {"this": False, "it": False, "these": True}
-_SIDES = frozenset(("left", "right"))
 _LONGEST_ITEM = 3
 """Words."""
 
@@ -36,7 +36,7 @@ class CarriedCue(NamedTuple):
 def carried_cues(document: Document) -> dict[int, CarriedCue]:
     """By the start of the observation that each is about."""
     found: dict[int, CarriedCue] = {}
-    lexicon, answers, listing = document.vocabulary.cues.lexicon, document.vocabulary.cues.answers - _SIDES, None
+    lexicon, answers, listing = document.vocabulary.cues.lexicon, document.vocabulary.cues.answers, None
     for sentence, following in pairwise(document.observed):
         words = following.parse.words
         if sentence.parse.words[-1] == ":":
@@ -50,8 +50,9 @@ def carried_cues(document: Document) -> dict[int, CarriedCue]:
                 listing = None
         if words[0] in _IS_PLURAL and following.section == sentence.section:
             match following.parse.find(lexicon):
-                case [(1, stop, Cue(effect="resolved", direction="backward"))] if answers.issuperset(words[stop:]):
-                    found[sentence.start] = CarriedCue(following.span(1, stop), _IS_PLURAL[words[0]])
+                case [(1, stop, Cue(effect="resolved", direction="backward"))]:
+                    if answers.issuperset(words[stop:]) and OPPOSITE.keys().isdisjoint(words[stop:]):
+                        found[sentence.start] = CarriedCue(following.span(1, stop), _IS_PLURAL[words[0]])
     return found
 
 

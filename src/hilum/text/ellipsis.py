@@ -4,9 +4,8 @@ from itertools import pairwise, product
 
 from hilum.terminology.vocabulary import Cue
 from hilum.text.clauses import ALTERNATIVES
-from hilum.text.side import AMOUNTS, other_side
+from hilum.text.side import AMOUNTS, OPPOSITE, other_side
 
-_OPPOSITE = {"left": "right", "right": "left"}
 _NOT_ALONE = frozenset(("of", "mm", "cm", "centimeter", "millimeter"))
 _JOINTS = (",", ";", "and", "but")
 _WHICH = ("new", "left", "right", "other", "second", "upper", "lower")
@@ -27,11 +26,11 @@ def is_of_one_side(words: list[str], first: int, stop: int, cue: Cue) -> bool:
     if first < 3 or words[first - 1] not in _JOINTS or cue.effect not in ("absent", "resolved", "possible"):
         return False
     if words[stop : stop + 2] == ["on", "the"]:
-        return _OPPOSITE.get("".join(words[stop + 2 : stop + 3])) in words[:first]
+        return OPPOSITE.get("".join(words[stop + 2 : stop + 3])) in words[:first]
     return (
         words[first - 1] == "and"
         and words[first - 3] in _CHANGES
-        and _OPPOSITE.get(words[first - 2]) in words[stop : stop + 2]
+        and OPPOSITE.get(words[first - 2]) in words[stop : stop + 2]
     )
 
 
@@ -44,7 +43,7 @@ def leaves_some(words: list[str], stop: int) -> bool:
     subjects = [word for at, word in enumerate(rest) if rest[max(at - 2, 0) : at] != ["on", "the"] and word != "has"]
     if "another" in rest or not _THE_OTHER.isdisjoint(pairwise(subjects)):
         return True
-    names_both = rest[:2] == ["on", "the"] and _OPPOSITE.get(rest[-1]) in rest[2:3]
+    names_both = rest[:2] == ["on", "the"] and OPPOSITE.get(rest[-1]) in rest[2:3]
     return names_both and rest[3] not in ALTERNATIVES and rest[3:-1] not in (["and"], ["and", "the"])
 
 

@@ -8,7 +8,7 @@ from hilum.terminology.modifiers import modifiers
 from hilum.terminology.words import word_set
 from hilum.text.parse import Parse
 
-_ONE_SIDE: dict[str, Side] = {"left": "left", "right": "right"}
+OPPOSITE: dict[str, Side] = {"left": "right", "right": "left"}
 AMOUNTS = word_set("trace tiny minimal small mild moderate large severe")
 """What may be said of one side's finding, in place of its name."""
 _BREAKS = frozenset([",", "and", "or", "with", "without", "no"])
@@ -26,11 +26,11 @@ def side_within(parse: Parse, spans: Sequence[tuple[int, int]]) -> Side | None:
 
 def other_side(words: Sequence[str], start: int) -> Side | None:
     """The side on which a sentence ends by affirming a thing unnamed: "no effusion on the right, small on the LEFT"."""
-    side = _ONE_SIDE.get(words[-1])
-    if not side or words[-3:-1] != ["on", "the"] or len(words) - start < 5:
+    other = OPPOSITE.get(words[-1])
+    if not other or words[-3:-1] != ["on", "the"] or len(words) - start < 5:
         return None
     amount = words[-5] if words[-4] == "one" else words[-4]
-    return side if amount in AMOUNTS and any(_ONE_SIDE.get(word, side) != side for word in words) else None
+    return OPPOSITE[other] if amount in AMOUNTS and other in words else None
 
 
 @lru_cache(maxsize=1024)

@@ -12,13 +12,12 @@ from hilum.terminology.grammar import grammar
 from hilum.terminology.words import Memo
 from hilum.text.measurements import find_measurements
 from hilum.text.parse import Parse
+from hilum.text.side import OPPOSITE
 
 Senses = tuple[Place, ...]
 """What an anatomical word may mean, the usual sense first."""
 
 ANY_LEVEL = "Spine Unspecified"
-
-_OPPOSITE = {"left": "right", "right": "left"}
 
 _Name = tuple[int, int, Senses]
 
@@ -96,10 +95,10 @@ def _other_sides(words: Sequence[str], sites: Sequence[Site], taken: set[int]) -
         return
     rules = grammar()
     for at in range(3, len(words)):
-        if words[at] in _OPPOSITE and words[at - 1] == "the" and at not in taken:
+        if words[at] in OPPOSITE and words[at - 1] == "the" and at not in taken:
             is_subject = any(word in rules.verbs or word in rules.copulas for word in words[at + 1 : at + 2])
             if (is_subject and words[at - 2] not in rules.locatives) or (words[at - 2], at + 1) == ("of", len(words)):
-                pair = [site for site in sites if site.stop < at and words[site.first] == _OPPOSITE[words[at]]]
+                pair = [site for site in sites if site.stop < at and words[site.first] == OPPOSITE[words[at]]]
                 yield from (Site(at, at + 1, site.senses, False, False) for site in pair[-1:])
 
 

@@ -135,7 +135,7 @@ def _without_headings(words: list[str], candidates: list[_Candidate], terms: Lab
     is_well = _ALL_IS_WELL.issuperset(answer) and bool(answer) and terms.harmless.isdisjoint(headed)
     if is_choice or is_well or (not answer and terms.harmless.issuperset(headed)):
         return below
-    return [c for c in candidates if c in below or c.term.label not in named]
+    return [c for c in candidates if c.asked[0] >= colon or c.term.label not in named]
 
 
 def _cancelling_word(

@@ -9,7 +9,7 @@ from hilum.terminology.lexicon import Match
 _LIST_WORDS = frozenset((",", "and", "or", "with", "/"))
 _COPULAS = frozenset(("is", "are", "appear", "remain", "look", "seem", "was", "were"))
 _SUBJECT_GOES_ON = _LIST_WORDS | {"at", "in", "along", "throughout", "size", "silhouette", "contour"}
-_PHRASE_ENDS = frozenset((",", ";", "with", "without", "no", "and", "but"))
+_PHRASE_ENDS = frozenset((",", ";", "with", "without", "no", "but"))
 _OTHER_PARTS = frozenset(("node", "artery", "aorta", "thyroid", "hilum"))
 _NOT_IN_A_SUBJECT = frozenset(("with", "but", ";", "there", "no"))
 
@@ -85,9 +85,9 @@ class Pairing:
 
     def _has_own_noun(self, stop: int) -> bool:
         """Whether a qualifier under a heading describes something else: "Mediastinum: ENLARGED subcarinal nodes"."""
-        if _PHRASE_ENDS.issuperset(self.words[stop : stop + 1]) or "to" in self.words[stop : stop + 3]:
+        if self.words[stop : stop + 1] == ["and"] or "to" in self.words[stop : stop + 3]:
             return False
-        phrase = takewhile(lambda at: self.words[at] not in _PHRASE_ENDS - {"and"}, range(stop, len(self.words)))
+        phrase = takewhile(lambda at: self.words[at] not in _PHRASE_ENDS, range(stop, len(self.words)))
         return any(at in self.sites or self.words[at] in _OTHER_PARTS for at in phrase)
 
 
